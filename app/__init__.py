@@ -1,0 +1,1 @@
+"""Drive a Dobot Magician with your eyes and a plain webcam."""

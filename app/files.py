@@ -1,0 +1,102 @@
+"""Reading the files that people write, and saving files so that a crash leaves the old one whole."""
+
+import difflib
+import os
+import tempfile
+import tomllib
+from pathlib import Path
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+import platformdirs
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from gazearm.errors import InputError
+
+MAX_TEXT_BYTES = 1_000_000
+
+
+class FileModel(BaseModel):
+    """A table in a TOML file. Keys and fixed choices may be in any letter case; an unknown key is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy_keys(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        tidy: dict[str, Any] = {}
+        for written, value in table.items():
+            key = written.strip().lower().replace("-", "_").replace(" ", "_")
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key '{written}'; {suggest(key, list(cls.model_fields))}")
+            if key in tidy:
+                raise ValueError(f"'{key}' is given twice; keep one")
+            is_choice = get_origin(cls.model_fields[key].annotation) is Literal
+            if is_choice and isinstance(value, str) and value not in get_args(cls.model_fields[key].annotation):
+                value = value.strip().lower()
+            tidy[key] = value
+        return tidy
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def suggest(word: str, choices: list[str]) -> str:
+    """The end of a message about a word that is not among `choices`."""
+    close = difflib.get_close_matches(word, choices, n=1)
+    return f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(choices)}"
+
+
+def data_folder() -> Path:
+    """Where profiles, saved scenes and session logs live."""
+    return Path(os.environ.get("GAZEARM_HOME") or platformdirs.user_data_dir("gazearm", appauthor=False))
+
+
+def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
+    """A UTF-8 file's text, with any byte-order mark dropped and any line ends made plain."""
+    try:
+        if path.stat().st_size > max_bytes:
+            raise InputError(f"{path} is larger than the limit of {max_bytes / 1e6:g} MB. Is it the right file?")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Open it, choose Save As, and pick the UTF-8 encoding.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.") from error
+
+
+def read_toml(path: Path, model: type[Model]) -> Model:
+    try:
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}. Correct that line.") from error
+    return validated(model, table, str(path))
+
+
+def validated(model: type[Model], table: object, source: str) -> Model:
+    """`table` as a `model`, or an error that names the first bad entry in `source`."""
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = " ".join(f"#{part + 1}" if isinstance(part, int) else part for part in first["loc"])
+        reason = first["msg"].removeprefix("Value error, ")
+        if isinstance(first["input"], str | int | float):
+            reason += f" (got {first['input']!r:.40})"
+        if first["type"] == "missing":
+            reason = "this is missing; add it"
+        raise InputError(": ".join(part for part in (source, place, reason) if part)) from error
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder, path.name)
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot save {path}: {error.strerror}. Free some space or choose another place.") from error

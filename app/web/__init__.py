@@ -1,0 +1,1 @@
+"""The live session, and the pages that show it."""

@@ -1,0 +1,1 @@
+"""The controller: a step function from time and observations to a gated command."""

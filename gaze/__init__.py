@@ -1,0 +1,6 @@
+"""From a face to a screen point to an intent."""
+
+import lazy_loader
+
+# The names are listed in __init__.pyi, and each loads on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,2 @@
+from .dobot.driver import Dobot as Dobot
+from .table.intruders import IntruderDetector as IntruderDetector

@@ -1,0 +1,1 @@
+"""The Dobot Magician: codec, link, kinematics and driver."""

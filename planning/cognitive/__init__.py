@@ -1,0 +1,1 @@
+"""Biswas and Robinson's model of a person learning an interface."""

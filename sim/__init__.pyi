@@ -1,0 +1,1 @@
+from .rig import Rig as Rig

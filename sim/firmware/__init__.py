@@ -1,0 +1,1 @@
+"""A simulated Dobot Magician that speaks the real bytes."""

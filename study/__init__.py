@@ -1,0 +1,1 @@
+"""User studies: protocols, the log, export, statistics and the report."""
