@@ -1,0 +1,3 @@
+from gazearm.cli.main import main
+
+main()

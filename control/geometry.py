@@ -1,0 +1,47 @@
+"""The arm's outline on the table, and how far it is from what it must not touch."""
+
+import math
+from collections.abc import Sequence
+
+import shapely
+
+from gazearm.control.scene import Scene
+
+Point = tuple[float, float]
+Disc = tuple[float, float, float]  # x, y, radius
+
+TOOL_RADIUS_MM = 12.0
+ARM_HALF_WIDTH_MM = 15.0
+
+
+def arm_gap_mm(tip_x: float, tip_y: float, x: float, y: float, radius_mm: float) -> float:
+    """From a disc's edge to the arm, which from above is a bar from the base to the tip."""
+    along = min(1.0, max(0.0, (x * tip_x + y * tip_y) / max(tip_x * tip_x + tip_y * tip_y, 1e-9)))
+    return math.sqrt((x - along * tip_x) ** 2 + (y - along * tip_y) ** 2) - radius_mm - ARM_HALF_WIDTH_MM
+
+
+def hand_gap_mm(x: float, y: float, hands: Sequence[Disc]) -> float:
+    return min([arm_gap_mm(x, y, *hand) for hand in hands], default=math.inf)
+
+
+def obstacle_gap_mm(x: float, y: float, obstacles: Sequence[Disc], load_radius_mm: float = 0.0) -> float:
+    """From the tool, or from what it carries if that is wider, to the nearest low obstacle."""
+    nearest_mm = min([math.hypot(x - ox, y - oy) - radius for ox, oy, radius in obstacles], default=math.inf)
+    return nearest_mm - max(TOOL_RADIUS_MM, load_radius_mm)
+
+
+class KeepOutZones:
+    def __init__(self, scene: Scene) -> None:
+        polygons = [shapely.make_valid(shapely.Polygon(zone.corners)) for zone in scene.keep_out]
+        self._area = shapely.union_all(polygons) if polygons else None
+
+    def gap_mm(self, x: float, y: float, load_radius_mm: float = 0.0) -> float:
+        """From the arm with its tip at (x, y) to the nearest zone."""
+        if self._area is None:
+            return math.inf
+        distance_mm: float = self._area.distance(shapely.LineString([(0, 0), (x, y)]))
+        return distance_mm - max(ARM_HALF_WIDTH_MM, load_radius_mm)
+
+
+def fixed_obstacles(scene: Scene) -> tuple[Disc, ...]:
+    return tuple((obstacle.x, obstacle.y, obstacle.radius_mm) for obstacle in scene.obstacles)
