@@ -1,0 +1,303 @@
+"""The compiled recursions of a hidden Markov model.
+
+Sample t's likelihood in each state is row `rows[t]` of a table, and `first[t]` is true where a sequence begins.
+The scaled recursions are fast, and say when underflow could make them wrong. The log-space ones are always right.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+# Scaled recursions raise positive entries to these floors, so that no product underflows and a zero is a true zero.
+# What the floors add is far below rounding as long as every prediction and total stays above TRUSTED.
+TRUSTED = 1e-50
+TRANSITION_FLOOR = 1e-100
+LIKELIHOOD_FLOOR = 1e-150
+LOWEST_LOG_DENSITY = -1e290  # leaves room to add up many samples
+BLOCK = 4  # states worked on together, to keep their sums in registers
+
+_FAST = {"contract", "reassoc", "nsz", "nnan"}
+_MANY_STATES = 32  # from here on, the compiler's vector loops beat blocks
+
+
+@njit(cache=True, nogil=True)
+def _blocked(matrix: Floats, fill: float) -> Floats:
+    """`matrix` with its rows lengthened to a whole number of blocks."""
+    padded = np.full((len(matrix), -(-len(matrix) // BLOCK) * BLOCK), fill)
+    padded[:, : len(matrix)] = matrix
+    return padded
+
+
+@njit(inline="always", fastmath=_FAST)
+def _times(vector: Floats, matrix: Floats, out: Floats) -> None:
+    """out = vector @ matrix, for a blocked matrix."""
+    states = matrix.shape[0]
+    if states >= _MANY_STATES:
+        out[:] = 0.0
+        for i in range(states):
+            weight = vector[i]
+            for j in range(states):
+                out[j] += weight * matrix[i, j]
+        return
+    for block in range(matrix.shape[1] // BLOCK):
+        j = BLOCK * block
+        a = b = c = d = 0.0
+        for i in range(states):
+            weight = vector[i]
+            a += weight * matrix[i, j]
+            b += weight * matrix[i, j + 1]
+            c += weight * matrix[i, j + 2]
+            d += weight * matrix[i, j + 3]
+        out[j], out[j + 1], out[j + 2], out[j + 3] = a, b, c, d
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+def scaled_forward(
+    start: Floats, transitions: Floats, table: Floats, rows: Indices, first: Flags, beliefs: Floats, scales: Floats
+) -> float:
+    """The log-likelihood, or NaN if it can't be trusted. Fills `beliefs` and `scales` unless they are empty.
+
+    beliefs[t] × scales[t] is the distribution of the state given the samples up to t.
+    """
+    states, matrix = len(start), _blocked(transitions, 0.0)
+    belief, predicted = np.empty(states), np.empty(matrix.shape[1])
+    log_likelihood, product, scale = 0.0, 1.0, 1.0
+    for t in range(len(rows)):
+        if first[t]:
+            predicted[:states], scale = start, 1.0
+        else:
+            _times(belief, matrix, predicted)
+        row, total = np.uint64(rows[t]), 0.0
+        for j in range(states):
+            chance = predicted[j] * scale
+            if chance < TRUSTED and chance > 0:
+                return np.nan
+            belief[j] = chance * table[row, j]
+            total += belief[j]
+        if total < TRUSTED:
+            return np.nan
+        scale = 1 / total
+        product *= total
+        if product < 1e-200:
+            log_likelihood, product = log_likelihood + math.log(product), 1.0
+        if len(scales):
+            scales[t] = scale
+            for j in range(states):
+                beliefs[t, j] = belief[j]
+    return log_likelihood + math.log(product)
+
+
+@njit(cache=True, nogil=True, fastmath=_FAST)
+def scaled_backward(
+    transitions: Floats, table: Floats, rows: Indices, first: Flags, beliefs: Floats, scales: Floats, counting: bool
+) -> Floats:
+    """Turn the forward pass's `beliefs` into posteriors. Returns the expected transition counts, if `counting`."""
+    states, matrix = len(transitions), _blocked(np.ascontiguousarray(transitions.T), 0.0)
+    later, evidence, counts = np.ones(matrix.shape[1]), np.zeros(states), np.zeros((states, states))
+    # Counts are a matrix product, taken over a stretch of samples that fits the cache.
+    befores, afters, held = np.zeros((256, states)), np.zeros((256, states)), 0
+    for t in range(len(rows) - 1, -1, -1):
+        row, scale = np.uint64(rows[t]), scales[t]
+        if t == len(rows) - 1 or first[t + 1]:
+            later[:] = 1.0
+        else:
+            _times(evidence, matrix, later)
+            if counting:
+                for j in range(states):
+                    befores[np.uint64(held), j] = beliefs[np.uint64(t), j] * scale
+                    afters[np.uint64(held), j] = evidence[j]
+                held += 1
+        if held == len(befores) or (t == 0 and held):
+            counts += befores[:held].T @ afters[:held]
+            held = 0
+        for j in range(states):
+            belief, weight = beliefs[np.uint64(t), j], later[j] * scale
+            evidence[j] = table[row, j] * weight if belief > 0 else 0.0
+            beliefs[np.uint64(t), j] = belief * weight
+    return counts * transitions
+
+
+@njit(cache=True, nogil=True)
+def _log_predict(log_belief: Floats, belief: Floats, transitions: Floats, out: Floats) -> None:
+    """out = log(belief @ transitions), exact even for states whose chance is too small to hold."""
+    states = len(belief)
+    out[:] = 0.0
+    for i in range(states):
+        weight = belief[i]
+        if weight > 1e-150:  # slow subnormal arithmetic is avoided, and what is left out is made good below
+            for j in range(states):
+                out[j] += weight * transitions[i, j]
+    for j in range(states):
+        if out[j] > 1e-130:
+            out[j] = math.log(out[j])
+            continue
+        out[j] = -np.inf
+        for i in range(states):
+            if transitions[i, j] > 0:
+                out[j] = np.logaddexp(out[j], log_belief[i] + math.log(transitions[i, j]))
+
+
+@njit(cache=True, nogil=True)
+def _log_weigh(log_predicted: Floats, log_likelihoods: Floats, log_belief: Floats, belief: Floats) -> float:
+    """Bayes' rule. Returns the sample's log-likelihood; if that is not finite, the beliefs are left as they were."""
+    likeliest = top = -np.inf
+    for j in range(len(belief)):
+        if not log_likelihoods[j] < np.inf:
+            return np.nan
+        if log_predicted[j] > -np.inf:
+            likeliest = max(likeliest, log_likelihoods[j])
+    if likeliest == -np.inf:
+        return -np.inf
+    for j in range(len(belief)):
+        # Subtracting first keeps an outlier's huge log-likelihoods from swallowing the prediction.
+        log_belief[j] = log_predicted[j] + (log_likelihoods[j] - likeliest)
+        top = max(top, log_belief[j])
+    total = 0.0
+    for j in range(len(belief)):
+        log_belief[j] -= top
+        belief[j] = math.exp(log_belief[j]) if log_belief[j] > -700 else 0.0
+        total += belief[j]
+    log_total, scale = math.log(total), 1 / total
+    for j in range(len(belief)):
+        log_belief[j] -= log_total
+        belief[j] *= scale
+    return likeliest + top + log_total
+
+
+@njit(cache=True, nogil=True)
+def filter_step(memory: Floats, transitions: Floats, log_likelihoods: Floats, belief: Floats) -> float:
+    """One sample. `memory` holds the log prediction, which is moved on, and a spare row. Writes `belief`."""
+    log_likelihood = _log_weigh(memory[0], log_likelihoods, memory[1], belief)
+    if math.isfinite(log_likelihood):
+        _log_predict(memory[1], belief, transitions, memory[0])
+    return log_likelihood
+
+
+@njit(cache=True, nogil=True)
+def log_forward(
+    start: Floats, transitions: Floats, log_table: Floats, rows: Indices, first: Flags, log_beliefs: Floats
+) -> tuple[float, int]:
+    """The log-likelihood and the first impossible sample, or -1. Fills `log_beliefs` unless it is empty."""
+    memory, belief, total = np.empty((2, len(start))), np.empty(len(start)), 0.0
+    for t in range(len(rows)):
+        if first[t]:
+            memory[0] = np.log(start)
+        total += filter_step(memory, transitions, log_table[rows[t]], belief)
+        if total == -np.inf:
+            return total, t
+        if len(log_beliefs):
+            log_beliefs[t] = memory[1]
+    return total, -1
+
+
+@njit(cache=True, nogil=True)
+def log_backward(transitions: Floats, first: Flags, beliefs: Floats) -> Floats:
+    """Turn the forward pass's log `beliefs` into posteriors. Returns the expected transition counts."""
+    states, log_transitions = len(transitions), np.log(transitions)
+    counts, belief, log_belief = np.zeros((states, states)), np.empty(states), np.empty(states)
+    for t in range(len(first) - 1, -1, -1):
+        last = t == len(first) - 1 or first[t + 1]
+        for i in range(states):
+            log_belief[i] = beliefs[t, i]
+            belief[i] = math.exp(log_belief[i]) if log_belief[i] > -700 else 0.0
+            beliefs[t, i] = belief[i] if last else 0.0
+        for j in range(0 if last else states):
+            if beliefs[t + 1, j] > 0:
+                _share_back(j, beliefs[t + 1, j], belief, log_belief, transitions, log_transitions, beliefs[t], counts)
+    return counts
+
+
+@njit(inline="always")
+def _share_back(
+    j: int,
+    posterior: float,
+    belief: Floats,
+    log_belief: Floats,
+    transitions: Floats,
+    log_transitions: Floats,
+    earlier: Floats,
+    counts: Floats,
+) -> None:
+    """Share state j's posterior among the states that could have come before it."""
+    total, top = 0.0, -np.inf
+    for i in range(len(belief)):
+        total += belief[i] * transitions[i, j]
+    faint = total < 1e-130
+    if faint:
+        total = 0.0
+        for i in range(len(belief)):
+            top = max(top, log_belief[i] + log_transitions[i, j])
+        for i in range(len(belief)):
+            total += math.exp(log_belief[i] + log_transitions[i, j] - top)
+    for i in range(len(belief)):
+        joint = math.exp(log_belief[i] + log_transitions[i, j] - top) if faint else belief[i] * transitions[i, j]
+        share = joint * (posterior / total)
+        earlier[i] += share
+        counts[i, j] += share
+
+
+@njit(inline="always")
+def _larger(a: float, b: float) -> Any:
+    return a if a > b else b
+
+
+@njit(cache=True, nogil=True)
+def viterbi(log_start: Floats, log_transitions: Floats, log_table: Floats, rows: Indices, path: Indices) -> int:
+    """Write the likeliest `path`. Returns the first impossible sample, or -1."""
+    states, matrix = len(log_start), _blocked(log_transitions, -np.inf)
+    scores, reached, top = np.empty((len(rows), states)), np.empty(matrix.shape[1]), 0.0
+    reached[:states] = log_start
+    for t in range(len(rows)):
+        row, last_top, top = np.uint64(rows[t]), top, -np.inf
+        for j in range(states):
+            scores[t, j] = reached[j] - last_top + log_table[row, j]
+            top = _larger(scores[t, j], top)
+        if top == -np.inf:
+            return t
+        if top < -1e6:  # an outlier's score would swallow the transitions
+            scores[t] -= top
+            top = 0.0
+        if states >= _MANY_STATES:
+            reached[:] = -np.inf
+            for i in range(states):
+                score = scores[t, i]
+                for j in range(states):
+                    reached[j] = _larger(score + matrix[i, j], reached[j])
+            continue
+        for block in range(matrix.shape[1] // BLOCK):
+            j = BLOCK * block
+            a = b = c = d = -np.inf
+            for i in range(states):
+                score = scores[t, i]
+                a, b = _larger(score + matrix[i, j], a), _larger(score + matrix[i, j + 1], b)
+                c, d = _larger(score + matrix[i, j + 2], c), _larger(score + matrix[i, j + 3], d)
+            reached[j], reached[j + 1], reached[j + 2], reached[j + 3] = a, b, c, d
+    # Finding each predecessor again along the one path is cheaper than recording them all.
+    into = np.ascontiguousarray(log_transitions.T)
+    state = np.uint64(np.argmax(scores[-1]))
+    path[-1] = state
+    for back in range(2, len(rows) + 1):
+        t, best, before = np.uint64(len(rows) - back), -np.inf, 0
+        for i in range(states):
+            score = scores[t, i] + into[state, i]
+            before = i if score > best else before
+            best = _larger(score, best)
+        path[t] = state = np.uint64(before)
+    return -1
+
+
+@njit(cache=True, nogil=True)
+def symbol_counts(posteriors: Floats, rows: Indices, symbols: int) -> Floats:
+    counts = np.zeros((symbols, posteriors.shape[1]))
+    for t in range(len(rows)):
+        row = np.uint64(rows[t])
+        for j in range(posteriors.shape[1]):
+            counts[row, j] += posteriors[t, j]
+    return counts
