@@ -1,0 +1,199 @@
+"""The arm's planner: the least expected travel to a goal when moves slip, with a berth that widens with the slip.
+
+Nothing is discounted and only the goal ends a run, so meeting an obstacle never saves any cost, on a grid of any size.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike, NDArray
+
+from gazearm.planning import checks, sweeps
+from gazearm.planning.checks import Cell, Flags, Floats
+from gazearm.planning.directions import LENGTHS, STEPS, checked_confusion
+from gazearm.planning.directions import WAIT as WAIT
+from gazearm.planning.errors import Unreachable
+from gazearm.planning.grid_model import GridModel
+from gazearm.planning.lanes import WIDTH
+from gazearm.planning.sweeps import Bytes, Dynamics
+
+BUMP_COST = 10.0  # cell lengths, for a slip toward a blocked cell; the arm stays where it is
+# A misread look lasts for several cells before the person corrects it, which one move's slip does not capture.
+DRIFT_CELLS = 10.0
+BERTH_COST = 2.0  # cell lengths a move, beside an obstacle; it falls to nothing at the edge of the berth
+MAX_EXTRA_COST = 1e6
+# Sweeps converge fastest from above, so the first guess at a cell charges this much more than the way there.
+GUESS_FACTOR = 1.5
+
+_HEADINGS = np.array(STEPS) / np.array(LENGTHS)[:, None]
+_SQUARED_MISS = ((_HEADINGS[:, None] - _HEADINGS[None]) ** 2).sum(axis=2)
+
+
+class Plan:
+    """The best way to `goal` from every cell, kept up to date by `repair`.
+
+    Args:
+        blocked: (rows, cols), true where the arm may not be. Everything off the grid counts as blocked.
+        goal: (row, col).
+        confusion: (8, 8), [meant, happens]; 0.8 ahead and 0.1 to each 45° neighbour unless given.
+        extra_cost: (rows, cols), the added cost in cell lengths of a move made from each cell.
+        tolerance: the most that `cost_to_go` may be wrong by.
+
+    Attributes:
+        cost_to_go: (rows, cols), expected cost in cell lengths; inf where blocked or cut off from the goal.
+        policy: (rows, cols), the direction to mean; WAIT at the goal and wherever the goal can't be reached.
+        berth_cells: how far from an obstacle the cost of being near it reaches.
+
+    Both arrays are read-only views that `repair` changes in place.
+    """
+
+    def __init__(
+        self,
+        blocked: ArrayLike,
+        goal: Cell,
+        confusion: ArrayLike | None = None,
+        extra_cost: ArrayLike | None = None,
+        tolerance: float = 1e-4,
+    ) -> None:
+        blocked = checks.flags("blocked", blocked)
+        checks.require_grid("blocked", blocked)
+        self.goal = checks.cell_in("goal", goal, blocked.shape)
+        self.confusion = checked_confusion(confusion)
+        never_obeyed = np.diag(self.confusion.diagonal() == 0)
+        checks.refuse_where(never_obeyed, "confusion", self.confusion, "a meant move must sometimes happen")
+        self.tolerance = checks.positive("tolerance", tolerance)
+        self.berth_cells = DRIFT_CELLS * math.sqrt((self.confusion * _SQUARED_MISS).sum() / 8)
+        rules = Dynamics(self.confusion.ravel(), np.array(LENGTHS), BUMP_COST, 1.0)
+        self._model = model = GridModel(blocked.shape, rules, careful=True)
+        self.cost_to_go: Floats = model.inner(model.costs)
+        self.policy: NDArray[np.int8] = model.inner(model.policy)
+        self.cost_to_go.flags.writeable = self.policy.flags.writeable = False
+        self.repair(blocked, extra_cost)
+
+    def repair(self, blocked: ArrayLike, extra_cost: ArrayLike | None = None) -> None:
+        """Replace the obstacles and extra costs, and rework only what that changes. Bad input changes nothing."""
+        model = self._model
+        blocked = checks.flags("blocked", blocked)
+        checks.require_shape("blocked", blocked, self.policy.shape, "like the grid that was planned on")
+        free = model.bordered(False, np.bool_)
+        np.logical_not(blocked, out=model.inner(free))
+        steps = _berth_costs(free, model.stride, self.berth_cells)
+        if extra_cost is not None:
+            extra = checks.finite("extra_cost", extra_cost)
+            checks.require_shape("extra_cost", extra, blocked.shape, "like blocked")
+            out_of_range = (extra < 0) | (extra > MAX_EXTRA_COST)
+            checks.refuse_where(out_of_range, "extra_cost", extra, f"it must be from 0 to {MAX_EXTRA_COST:g}")
+            model.inner(steps)[:] += extra
+        live = _flood(model.costs, steps, free, model.stride, model.index(*self.goal))
+        model.describe(free, live, steps)
+        model.solve(self.tolerance, cheapest_end=0.0)
+
+    def action_costs(self, row: int, col: int) -> Floats:
+        """(8,) expected cost to the goal after meaning each direction here; inf for forbidden moves.
+
+        All are inf where the policy is WAIT, which includes the goal.
+        """
+        model = self._model
+        cell = model.index(*checks.cell_in("cell", (row, col), self.policy.shape))
+        return sweeps.action_costs(model.costs, model.steps, model.moves, model.across, model.rules, cell)
+
+    def path(self, start: Cell) -> NDArray[np.int64]:
+        """(n, 2) cells from `start` to the goal, both included, if every move goes as meant."""
+        model = self._model
+        start = checks.cell_in("start", start, self.policy.shape)
+        if self.cost_to_go[start] == math.inf:
+            raise Unreachable(f"The goal {self.goal} cannot be reached from {start}. Move an obstacle or the goal.")
+        return _follow(model.costs, model.policy, model.moves, model.stride, model.index(*start))
+
+
+@njit(cache=True, nogil=True)
+def _berth_costs(free: Flags, stride: int, berth: float) -> Floats:
+    """The cost of each cell's nearness to the nearest blocked one."""
+    reach, size = math.ceil(berth), len(free)
+    far = np.uint8(reach + 1)
+    # Squared distances, down the columns and then along the rows. A berth is under 21 cells, so they fit 16 bits.
+    upright = np.where(free, np.uint16(far * far), np.uint16(0))
+    for gap in range(1, min(reach, size // stride) + 1):
+        shift = gap * stride
+        _cap_where_blocked(upright[shift:], free[: size - shift], gap * gap)
+        _cap_where_blocked(upright[: size - shift], free[shift:], gap * gap)
+    squared = upright.copy()
+    for gap in range(1, reach + 1):
+        _cap(squared[gap:], upright[: size - gap], gap * gap)
+        _cap(squared[: size - gap], upright[gap:], gap * gap)
+    table = np.zeros(far * far + 1)
+    if berth > 0:
+        table[1:] = BERTH_COST * np.maximum(1 - (np.sqrt(np.arange(1, len(table))) - 1) / berth, 0) ** 2
+    costs = np.empty(size)
+    for cell in range(size):
+        costs[cell] = table[squared[cell]]
+    return costs
+
+
+@njit(cache=True, nogil=True)
+def _cap_where_blocked(squared: NDArray[np.uint16], free: Flags, cap: int) -> None:
+    for cell in range(len(squared)):
+        squared[cell] = min(squared[cell], np.uint16(65535 if free[cell] else cap))
+
+
+@njit(cache=True, nogil=True)
+def _cap(squared: NDArray[np.uint16], others: NDArray[np.uint16], added: int) -> None:
+    for cell in range(len(squared)):
+        squared[cell] = min(squared[cell], np.uint16(others[cell] + added))
+
+
+@njit(cache=True, nogil=True)
+def _flood(costs: Floats, steps: Floats, free: Flags, stride: int, goal: int) -> Flags:
+    """The other cells joined to the goal. Those new to it get a guessed cost, and all the rest an infinite one.
+
+    With no corner cutting, a diagonal joins nothing that two straight moves don't.
+    """
+    unseen = free.copy()
+    queue = np.empty(len(free) + 1, np.uint32)
+    queue[0], head, tail = goal, 0, int(free[goal])
+    unseen[goal] = False
+    costs[goal] = 0.0 if free[goal] else np.inf
+    while head < tail:
+        cell = np.int64(queue[np.uint64(head)])
+        head += 1
+        if costs[np.uint64(cell)] == np.inf:
+            nearest = min(costs[cell - stride], costs[cell - 1], costs[cell + 1], costs[cell + stride])
+            costs[cell] = nearest + GUESS_FACTOR * (1 + steps[cell])
+        for other in (cell - stride, cell - 1, cell + 1, cell + stride):
+            queue[np.uint64(tail)] = other
+            tail += unseen[np.uint64(other)]
+            unseen[np.uint64(other)] = False
+    live = free & ~unseen
+    for cell in range(len(costs)):
+        costs[cell] = costs[cell] if live[cell] else np.inf
+    live[goal] = False
+    return live
+
+
+@njit(cache=True, nogil=True)
+def _follow(costs: Floats, policy: NDArray[np.int8], moves: Bytes, stride: int, cell: int) -> NDArray[np.int64]:
+    cells = [cell]
+    while policy[cell] != WAIT and len(cells) < len(costs):
+        step = STEPS[policy[cell]]
+        ahead = cell + step[0] * stride + step[1]
+        if costs[ahead] >= costs[cell]:
+            # A policy that counts on slipping could circle if it never did. Some open neighbour is always cheaper.
+            for d in range(8):
+                other = cell + STEPS[d][0] * stride + STEPS[d][1]
+                is_open = moves[cell // WIDTH * sweeps.PLANES + sweeps.OPEN + d] >> cell % WIDTH & 1
+                if is_open and costs[other] < costs[ahead]:
+                    ahead = other
+        cell = ahead
+        cells.append(cell)
+    path = np.empty((len(cells), 2), np.int64)
+    for index, cell in enumerate(cells):
+        path[index] = cell // stride - 1, cell % stride - WIDTH
+    return path
+
+
+def warm_up() -> None:
+    """Compile the planner, or load it from numba's cache, so that no later call waits for that."""
+    plan = Plan(np.zeros((3, 3), np.bool_), (0, 0))
+    plan.action_costs(2, 2)
+    plan.path((2, 2))

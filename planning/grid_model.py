@@ -1,0 +1,148 @@
+"""A grid MDP in the layout that the compiled sweeps use, shared by the textbook grid and the arm's planner."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from gazearm.planning import sweeps
+from gazearm.planning.checks import Flags, Floats
+from gazearm.planning.directions import STEPS, WAIT
+from gazearm.planning.lanes import WIDTH
+from gazearm.planning.sweeps import ALLOWED, LIVE, OPEN, PLANES, Bytes, Dynamics
+
+if TYPE_CHECKING:
+    from gazearm.planning.mdp import MDP
+
+ALL_DIRECTIONS = 0b11111111
+# Sweeps carry news at least a cell each. Many more than a crossing takes means that policy iteration will be quicker.
+SWEEPS_PER_SIDE_CELL = 40
+SPARE_SWEEPS = 3000
+ROUNDING = 16 * float(np.finfo(np.float64).eps)
+
+
+class GridModel:
+    """Costs, moves and policy of one grid. All arrays are flat and bordered; `inner` views the cells proper."""
+
+    def __init__(self, shape: tuple[int, ...], rules: Dynamics, careful: bool, actions: int = ALL_DIRECTIONS) -> None:
+        self.rows, self.cols = shape
+        self.rules, self.careful, self.actions = rules, careful, actions
+        # One dead chunk at the start of each row also borders the end of the row above.
+        self.across = -(-self.cols // WIDTH) + 1
+        self.stride = self.across * WIDTH
+        self.chunks = (self.rows + 2) * self.across + 1
+        self.costs = self.bordered(np.inf, np.float64)
+        self.steps = self.bordered(0, np.float64)
+        self.policy = self.bordered(WAIT, np.int8)
+        self.moves = np.zeros(self.chunks * PLANES, np.uint8)
+        self._live = np.zeros(self.chunks, np.uint8)
+        self._stale = np.zeros(self.chunks, np.uint8)
+        self._residual = math.inf
+
+    def bordered(self, fill: float, dtype: DTypeLike) -> NDArray[Any]:
+        return np.full(self.chunks * WIDTH, fill, dtype)
+
+    def inner(self, flat: NDArray[Any]) -> NDArray[Any]:
+        return flat[:-WIDTH].reshape(-1, self.stride)[1:-1, WIDTH : WIDTH + self.cols]
+
+    def index(self, row: int, col: int) -> int:
+        return (row + 1) * self.stride + WIDTH + col
+
+    def describe(self, free: Flags, live: Flags, steps: Floats) -> None:
+        """Set the cells that can be entered, those to solve for, and their step costs; note what that changes."""
+        self._live = _packed(live)
+        moves = sweeps.find_moves(_packed(free), self._live, self.across, self.careful, self.actions)
+        sweeps.mark_differences(steps, self.steps, moves, self.moves, self._stale)
+        self.moves, self.steps = moves, steps
+
+    def step_range(self) -> tuple[float, float]:
+        """The cheapest and dearest step costs among the live cells."""
+        return sweeps.extremes(self.steps, self._live)
+
+    def solve(self, tolerance: float, cheapest_end: float) -> None:
+        """Bring `costs` within `tolerance` from any finite guess. No terminal cell costs less than `cheapest_end`."""
+        visited = self._stale.copy()
+        if self._sweep(tolerance, cheapest_end, visited):
+            sweeps.choose(self.costs, self.moves, self.across, self.rules, visited, self.policy)
+        else:
+            self._solve_as_general_mdp(tolerance)
+
+    def _sweep(self, tolerance: float, cheapest_end: float, visited: Bytes) -> bool:
+        budget = self.chunks * (SWEEPS_PER_SIDE_CELL * (self.rows + self.cols) + SPARE_SWEEPS)
+        cheapest_step = self.step_range()[0] + min(self.rules.lengths.min(), self.rules.bump)
+        if cheapest_step == math.inf:
+            return True
+        settled = False
+        while True:
+            least, greatest = sweeps.extremes(self.costs, self._live)
+            # The error is at most the residual times the expected number of moves, which is bounded by discounting
+            # or, when every move costs something, by how many moves the dearest cell's cost would pay for.
+            needed = tolerance * (1 - self.rules.gamma)
+            if self.rules.gamma == 1 and cheapest_step > 0:
+                needed = tolerance * cheapest_step / (max(greatest - cheapest_end, 0) + cheapest_step + 2 * tolerance)
+            if settled and self._residual <= needed:
+                return True
+            if self._residual > needed:
+                # Half leaves room for costs to grow in later repairs.
+                self._residual = needed / 2 if self.rules.gamma == 1 else needed
+                self._stale[:] = 1
+            if self._residual <= ROUNDING * max(abs(least), abs(greatest)):
+                return False
+            budget = sweeps.relax(
+                self.costs,
+                self.steps,
+                self.moves,
+                self.across,
+                self.rules,
+                self._stale,
+                visited,
+                self._residual,
+                budget,
+            )
+            if budget <= 0:
+                return False
+            settled = True
+
+    def _solve_as_general_mdp(self, tolerance: float) -> None:
+        from gazearm.planning.solvers import policy_iteration  # SciPy is slow to load, and most grids never need it
+
+        solution = policy_iteration(self.to_mdp(), tolerance)
+        live = self._plane(LIVE)
+        self.inner(self.costs)[live] = -solution.utilities.reshape(live.shape)[live]
+        self.inner(self.policy)[:] = np.where(live, self._directions()[solution.policy.reshape(live.shape)], WAIT)
+        self._residual = math.inf
+
+    def _directions(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self.actions >> np.arange(8) & 1)
+
+    def _plane(self, plane: int) -> Flags:
+        return self.inner(np.unpackbits(self.moves[plane::PLANES], bitorder="little").view(np.bool_))
+
+    def to_mdp(self) -> "MDP":
+        """The same problem as a general MDP, with states numbered row by row. A forbidden move waits, at a cost."""
+        from scipy.sparse import csr_array
+
+        from gazearm.planning.mdp import MDP
+
+        live, steps, ends = self._plane(LIVE).ravel(), self.inner(self.steps).ravel(), self.inner(self.costs).ravel()
+        states = np.arange(live.size, dtype=np.int32)
+        is_open = np.stack([self._plane(OPEN + d).ravel() for d in range(8)], axis=1)
+        targets = states[:, None] + is_open * (np.array(STEPS) @ (self.cols, 1)).astype(np.int32)
+        outcome_costs = np.where(is_open, self.rules.lengths, self.rules.bump)
+        transitions, costs = [], []
+        for meant in self._directions():
+            chances = self.rules.confusion[8 * meant : 8 * meant + 8]
+            happens, allowed = np.flatnonzero(chances), self._plane(ALLOWED + meant).ravel()
+            successors = np.where(allowed[:, None], targets[:, happens], states[:, None]).ravel()
+            starts = np.arange(live.size + 1) * len(happens)
+            matrix = csr_array((np.tile(chances[happens], live.size), successors, starts), shape=(live.size,) * 2)
+            matrix.sum_duplicates()
+            transitions.append(matrix)
+            moving = steps + np.where(allowed, outcome_costs @ chances, self.rules.bump)
+            costs.append(np.where(live, moving, np.where(np.isfinite(ends), ends, 0)))
+        return MDP(transitions, -np.stack(costs, axis=1), self.rules.gamma, terminal=~live)
+
+
+def _packed(cells: Flags) -> Bytes:
+    return np.packbits(cells, bitorder="little")

@@ -1,0 +1,226 @@
+"""Compiled value iteration on the eight-direction grid, in terms of cost.
+
+Arrays have a border of dead cells and are cut into chunks: eight cells of a row, which are updated together. Sweeps
+go down and up in turn, each row using the last one's new values, and skip chunks whose neighbours are unchanged.
+
+    cost(s) = step(s) + min over meant of Σ confusion[meant, d] × outcome(s, d)
+    outcome(s, d) = lengths[d] + γ cost(s + d) if the move is open, else bump + γ cost(s)
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from gazearm.planning.checks import Floats
+from gazearm.planning.directions import STEPS, WAIT
+from gazearm.planning.lanes import WIDTH, add, below, blend, load, minimum, multiply_add, splat, store
+
+Bytes = NDArray[np.uint8]
+
+# Each chunk has a byte for each of these, with a bit for each cell.
+OPEN = 0  # + direction: the move can happen
+ALLOWED = 8  # + direction: the move may be meant
+LIVE = 16  # the cell's cost is to be solved for
+PLANES = 17
+
+# Counting references to the arrays would take most of an inner loop's time.
+_inlined = njit(forceinline=True, _nrt=False)
+
+
+class Dynamics(NamedTuple):
+    confusion: Floats  # flat, [8 × meant + happens]
+    lengths: Floats
+    bump: float
+    gamma: float
+
+
+@njit(cache=True, nogil=True)
+def find_moves(free: Bytes, live: Bytes, across: int, careful: bool, actions: int) -> Bytes:
+    """The planes of every chunk, from bit-packed grids `across` chunks wide.
+
+    A `careful` mover cuts no corners and never means a closed move. `actions` has a bit for each direction on offer.
+    """
+    moves = np.zeros(len(free) * PLANES, np.uint8)
+    beside = np.empty(8, np.uint8)
+    for chunk in range(across + 1, len(free) - across - 1):
+        if live[chunk] == 0:
+            continue
+        for d in range(8):
+            other = chunk + STEPS[d][0] * across
+            run = np.int64(free[other - 1]) | np.int64(free[other]) << 8 | np.int64(free[other + 1]) << 16
+            beside[d] = run >> (8 + STEPS[d][1]) & 255
+        for d in range(8):
+            bits = beside[d] & live[chunk]
+            if careful and d % 2:
+                bits &= beside[d - 1] & beside[(d + 1) & 7]
+            moves[np.uint64(chunk * PLANES + OPEN + d)] = bits
+            moves[np.uint64(chunk * PLANES + ALLOWED + d)] = np.int64(bits if careful else live[chunk]) * (
+                actions >> d & 1
+            )
+        moves[chunk * PLANES + LIVE] = live[chunk]
+    return moves
+
+
+@_inlined
+def _outcome(costs: Floats, moves: Bytes, chunk: Any, stride: int, rules: Dynamics, stay: Any, d: int) -> Any:
+    beyond = load(costs, chunk * WIDTH + STEPS[d][0] * stride + STEPS[d][1])
+    moved = multiply_add(rules.gamma, beyond, splat(rules.lengths[d]))
+    return blend(moves[np.uint64(chunk * PLANES + OPEN + d)], moved, stay)
+
+
+@_inlined
+def _outcomes(costs: Floats, moves: Bytes, chunk: Any, stride: int, rules: Dynamics) -> Any:
+    stay = multiply_add(rules.gamma, load(costs, chunk * WIDTH), splat(rules.bump))
+    return (
+        _outcome(costs, moves, chunk, stride, rules, stay, 0),
+        _outcome(costs, moves, chunk, stride, rules, stay, 1),
+        _outcome(costs, moves, chunk, stride, rules, stay, 2),
+        _outcome(costs, moves, chunk, stride, rules, stay, 3),
+        _outcome(costs, moves, chunk, stride, rules, stay, 4),
+        _outcome(costs, moves, chunk, stride, rules, stay, 5),
+        _outcome(costs, moves, chunk, stride, rules, stay, 6),
+        _outcome(costs, moves, chunk, stride, rules, stay, 7),
+    )
+
+
+@_inlined
+def _expected(outcomes: Any, confusion: Floats, meant: int, first: int, last: int) -> Any:
+    """The expected outcome of `meant`, counting slips of `first` to `last` eighths of a turn."""
+    total = splat(0.0)
+    for turn in range(first, last + 1):
+        d = (meant + turn) & 7
+        total = multiply_add(confusion[8 * meant + d], outcomes[d], total)
+    return total
+
+
+@_inlined
+def _cheapest(outcomes: Any, moves: Bytes, chunk: int, confusion: Floats, first: int, last: int) -> Any:
+    best = splat(np.inf)
+    for meant in range(8):
+        expected = _expected(outcomes, confusion, meant, first, last)
+        best = blend(moves[np.uint64(chunk * PLANES + ALLOWED + meant)], minimum(expected, best), best)
+    return best
+
+
+@njit(cache=True, nogil=True)
+def relax(
+    costs: Floats,
+    steps: Floats,
+    moves: Bytes,
+    across: int,
+    rules: Dynamics,
+    stale: Bytes,
+    visited: Bytes,
+    residual: float,
+    budget: int,
+) -> int:
+    """Update `stale` chunks until no cost would move by more than `residual`; return what is left of `budget` updates.
+
+    Smaller changes are not written, so a chunk that is not stale truly has no larger Bellman residual.
+    """
+    rows, stride, confusion = len(stale) // across, across * WIDTH, rules.confusion
+    narrow = True
+    for entry in range(64):
+        narrow &= confusion[entry] == 0 or (entry - entry // 8 + 1) % 8 <= 2
+    stale_rows = np.ones(rows, np.bool_)
+    queue, changes, fresh = np.empty(across, np.int64), np.empty(across, np.uint8), np.empty(stride)
+    downward, busy = True, True
+    while busy and budget > 0:
+        busy = False
+        for turn in range(1, rows - 1):
+            row = turn if downward else rows - 1 - turn
+            if not stale_rows[row]:
+                continue
+            stale_rows[row] = False
+            count = 0
+            for chunk in range(row * across, (row + 1) * across):
+                queue[np.uint64(count)] = chunk
+                count += (stale[np.uint64(chunk)] != 0) & (moves[np.uint64(chunk * PLANES + LIVE)] != 0)
+                stale[np.uint64(chunk)] = 0
+            budget -= count
+            for slot in range(count):
+                chunk = queue[slot]
+                outcomes = _outcomes(costs, moves, chunk, stride, rules)
+                if narrow:
+                    best = _cheapest(outcomes, moves, chunk, confusion, -1, 1)
+                else:
+                    best = _cheapest(outcomes, moves, chunk, confusion, 0, 7)
+                old, new = load(costs, chunk * WIDTH), add(best, load(steps, chunk * WIDTH))
+                changed = below(add(new, splat(residual)), old) | below(add(old, splat(residual)), new)
+                changed &= moves[np.uint64(chunk * PLANES + LIVE)]
+                changes[slot] = changed
+                store(fresh, slot * WIDTH, blend(changed, new, old))
+            # Writing only now keeps each chunk's arithmetic from waiting on the one before.
+            any_change = 0
+            for slot in range(count):
+                chunk, changed = queue[slot], changes[slot]
+                store(costs, chunk * WIDTH, load(fresh, slot * WIDTH))
+                visited[np.uint64(chunk)] = 1
+                any_change |= changed
+                for other in (chunk - across, chunk, chunk + across):
+                    stale[np.uint64(other - 1)] |= changed & 1
+                    stale[np.uint64(other)] |= changed
+                    stale[np.uint64(other + 1)] |= changed & 128
+            if any_change:
+                busy = stale_rows[row - 1] = stale_rows[row] = stale_rows[row + 1] = True
+        downward = not downward
+    return budget
+
+
+@njit(cache=True, nogil=True)
+def choose(costs: Floats, moves: Bytes, across: int, rules: Dynamics, visited: Bytes, policy: NDArray[np.int8]) -> None:
+    """Write the cheapest direction of each cell in the `visited` chunks."""
+    chosen = np.empty(WIDTH)
+    for chunk in range(across + 1, len(visited) - across - 1):
+        if not visited[chunk]:
+            continue
+        outcomes = _outcomes(costs, moves, chunk, across * WIDTH, rules)
+        best, direction = splat(np.inf), splat(float(WAIT))
+        for meant in range(8):
+            expected = _expected(outcomes, rules.confusion, meant, 0, 7)
+            better = below(expected, best) & moves[chunk * PLANES + ALLOWED + meant]
+            best, direction = blend(better, expected, best), blend(better, splat(float(meant)), direction)
+        store(chosen, 0, direction)
+        for lane in range(WIDTH):
+            policy[np.uint64(chunk * WIDTH + lane)] = chosen[lane]
+
+
+@njit(cache=True, nogil=True)
+def action_costs(costs: Floats, steps: Floats, moves: Bytes, across: int, rules: Dynamics, cell: int) -> Floats:
+    """The expected cost of meaning each direction from one cell; inf where that is not allowed."""
+    chunk, lane = divmod(cell, WIDTH)
+    outcomes = _outcomes(costs, moves, chunk, across * WIDTH, rules)
+    result, lanes = np.full(8, np.inf), np.empty(WIDTH)
+    for meant in range(8):
+        if moves[chunk * PLANES + ALLOWED + meant] >> lane & 1:
+            store(lanes, 0, _expected(outcomes, rules.confusion, meant, 0, 7))
+            result[meant] = steps[cell] + lanes[lane]
+    return result
+
+
+@njit(cache=True, nogil=True)
+def mark_differences(steps: Floats, old_steps: Floats, moves: Bytes, old_moves: Bytes, stale: Bytes) -> None:
+    """Mark the chunks whose moves or step costs have changed."""
+    for chunk in range(len(stale)):
+        new, old = load(steps, chunk * WIDTH), load(old_steps, chunk * WIDTH)
+        different = (below(new, old) | below(old, new)) & moves[chunk * PLANES + LIVE]
+        for plane in range(PLANES):
+            different |= moves[np.uint64(chunk * PLANES + plane)] ^ old_moves[np.uint64(chunk * PLANES + plane)]
+        stale[chunk] |= different
+
+
+@njit(cache=True, nogil=True)
+def extremes(values: Floats, live: Bytes) -> tuple[float, float]:
+    """The least and greatest of `values` over the cells set in the bit-packed `live`."""
+    least = negated_greatest = splat(np.inf)
+    for chunk in range(len(live)):
+        lanes = load(values, chunk * WIDTH)
+        least = blend(live[chunk], minimum(lanes, least), least)
+        negated = multiply_add(-1.0, lanes, splat(0.0))
+        negated_greatest = blend(live[chunk], minimum(negated, negated_greatest), negated_greatest)
+    both = np.empty(2 * WIDTH)
+    store(both, 0, least)
+    store(both, WIDTH, negated_greatest)
+    return both[:WIDTH].min(), -both[WIDTH:].min()
