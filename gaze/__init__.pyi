@@ -1,3 +1,16 @@
 from .estimator import GazeEstimator as GazeEstimator
 from .hmm import CategoricalHMM as CategoricalHMM
 from .hmm import GaussianHMM as GaussianHMM
+from .calibration import Calibration as Calibration
+from .estimator import CalibrationError as CalibrationError
+from .features import Features as Features
+from .profile import Profile as Profile
+from .profile import delete_profile as delete_profile
+from .profile import list_profiles as list_profiles
+from .profile import load_profile as load_profile
+from .profile import save_profile as save_profile
+from .tracker import GazeTracker as GazeTracker
+from .tracker import Tracked as Tracked
+from .validation import Validation as Validation
+from .validation import cross_validate as cross_validate
+from .validation import validate as validate

@@ -1,0 +1,174 @@
+"""From a camera frame to a point on the screen."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gazearm.errors import InputError
+from gazearm.gaze import mesh
+from gazearm.gaze.blink import SHUT
+from gazearm.gaze.drift import Drift
+from gazearm.gaze.features import Eye, Features, Point, as_bgr, checked_eye, eye_rows, measure
+from gazearm.gaze.fitting import CLOSED_SHARE, MIN_SPAN, Look, fit
+from gazearm.gaze.mesh import Floats, Image, Region
+from gazearm.gaze.model import SCREENS_PER_RADIAN, GazeModel
+
+MAX_FRAMES, MAX_LOOKS = 10_000, 2_000
+MIN_RESPONSE = 0.1  # of the eye movement that a laptop's screen calls for
+MAX_ERROR_SHARE = 0.8  # of the error of always guessing the middle
+JUMP = 0.1  # in face regions: more than a head moves between two frames
+RECHECK_FRAMES = 60
+
+
+class CalibrationError(InputError):
+    """The looks cannot give a usable calibration. Any earlier one still stands."""
+
+
+class GazeEstimator:
+    """Where on the screen a person looks, as (u, v): 0-1 from the top left, and beyond that off the screen.
+
+    `eye` is the person's own left or right. Pass `calibration` to carry on from a saved one.
+    """
+
+    def __init__(self, eye: Eye = "both", calibration: GazeModel | None = None) -> None:
+        self.eye = calibration.eye if calibration else checked_eye(eye)
+        self.calibration = calibration
+        self._drift = Drift()
+        self._region: Region | None = None
+        self._shape: tuple[int, ...] = ()
+        self._followed = 0
+
+    @property
+    def calibrated(self) -> bool:
+        return self.calibration is not None
+
+    def observe(self, image: Image) -> Features | None:
+        """The features of the largest face in a BGR frame, or None if there is no face."""
+        bgr = as_bgr(image)
+        last = self._region if bgr.shape == self._shape else None
+        face = mesh.fit(bgr, last) if last else None
+        self._followed += 1
+        jumped = bool(face and last and max(face[1].shift_from(last), face[1].growth_from(last)) > JUMP)
+        if face is None or jumped or self._followed >= RECHECK_FRAMES:
+            self._followed = 0
+            for region in mesh.detect(bgr):
+                if face and not jumped and (region.shift_from(face[1]) < 0.25 or region.size < face[1].size):
+                    break
+                if found := mesh.fit(bgr, region):
+                    face = found
+                    break
+        self._region, self._shape = face[1] if face else None, bgr.shape
+        return measure(bgr, *face) if face else None
+
+    def calibrate(self, features: Sequence[Features | None], targets: ArrayLike) -> None:
+        """Fit to frames and the (u, v) looked at in each. Frames without a face, and blinks, are left out."""
+        points = checked_points(targets)
+        if len(points) != len(features):
+            raise CalibrationError(f"There are {len(features)} frames but {len(points)} targets. Give one for each.")
+        if len(points) > MAX_FRAMES:
+            raise CalibrationError(f"A calibration takes at most {MAX_FRAMES} frames, not {len(points)}. Use fewer.")
+        frames = _faces(features)
+        least = max(SHUT, CLOSED_SHARE * float(np.median([self._gap(frame) for frame in frames])))
+        seen = [(point, f) for point, f in zip(points, features, strict=True) if f and self._gap(f) >= least]
+        looks = [Look(point, [f for _, f in run]) for point, run in groupby(seen, key=lambda pair: pair[0])]
+        self.calibration, self._drift = _fit_or_refuse(looks, self.eye), Drift()
+
+    def predict(self, features: Features) -> Point:
+        """The point looked at: unsmoothed, and outside 0-1 for a look off the screen."""
+        model = self._model()
+        if not isinstance(features, Features):
+            raise InputError("predict needs the features of a face. Skip frames for which observe gives None.")
+        u, v = model.locate(features)
+        du, dv = self._drift.correction(features.appearance[model.rows]).tolist()
+        return u + du, v + dv
+
+    def recentre(self, features: Sequence[Features | None], uv: Point) -> None:
+        """Shift every estimate so that this look lands on `uv`. Learnt drift is forgotten."""
+        model = self._model()
+        frames = [frame for frame in _faces(features) if not model.is_closed(frame)]
+        if not frames:
+            raise CalibrationError("The eyes were closed throughout. Try again when they are open.")
+        du, dv = (model.offset + _miss(model, frames, uv)).tolist()
+        self.calibration, self._drift = model.model_copy(update={"offset": (du, dv)}), Drift()
+
+    def learn(self, features: Sequence[Features | None], uv: Point) -> bool:
+        """Correct drift from frames in which the person turned out to be looking at `uv`. False if they were no use."""
+        model = self._model()
+        frames = [frame for frame in features[-30:] if frame and not model.is_closed(frame)]
+        if not frames:
+            return False
+        appearance = np.mean([frame.appearance[model.rows] for frame in frames], axis=0)
+        return self._drift.learn(appearance, _miss(model, frames, uv))
+
+    def forget_drift(self) -> None:
+        self._drift = Drift()
+
+    def _model(self) -> GazeModel:
+        if self.calibration is None:
+            raise CalibrationError("Gaze is not calibrated yet. Calibrate, or load a profile.")
+        return self.calibration
+
+    def _gap(self, frame: Features) -> float:
+        return float(frame.openness[eye_rows(self.eye)].mean())
+
+
+def checked_points(targets: ArrayLike) -> list[Point]:
+    """`targets` as a list of (u, v), or an error that says what is wrong with them."""
+    try:
+        points = np.asarray(targets, float)
+    except (TypeError, ValueError) as error:
+        raise CalibrationError("Targets must be pairs of numbers (u, v).") from error
+    if points.size and (points.ndim != 2 or points.shape[1] != 2):
+        raise CalibrationError(f"Targets must be pairs of numbers (u, v), not an array of shape {points.shape}.")
+    if not (np.abs(points - 0.5) <= 1.5).all():
+        raise CalibrationError("A target is not a finite point on the screen. Give (u, v) from 0 to 1, not pixels.")
+    return [(u, v) for u, v in points.tolist()]
+
+
+def _faces(features: Iterable[Features | None]) -> list[Features]:
+    frames = [frame for frame in features if frame is not None]
+    if not all(isinstance(frame, Features) for frame in frames):
+        raise CalibrationError("These are not a face's features. Pass what observe returns for each frame.")
+    if not frames:
+        raise CalibrationError("No face was seen. Check that the camera sees the face, well lit, and try again.")
+    return frames
+
+
+def _miss(model: GazeModel, frames: list[Features], uv: Point) -> Floats:
+    miss: Floats = checked_points([uv])[0] - np.median([model.locate(frame) for frame in frames], axis=0)
+    return miss
+
+
+def _fit_or_refuse(looks: list[Look], eye: Eye) -> GazeModel:
+    if not looks:
+        raise CalibrationError("The eyes were closed throughout. Try again when they are open.")
+    if len(looks) > MAX_LOOKS:
+        raise CalibrationError(f"A calibration takes at most {MAX_LOOKS} targets, not {len(looks)}. Use fewer.")
+    targets = np.array([look.target for look in looks])
+    measured = np.ptp(targets, axis=0) >= MIN_SPAN
+    if not measured.any():
+        raise CalibrationError(
+            "The points at which a face was seen are all alike. Calibrate on points spread across the screen."
+        )
+    spread = targets - targets.mean(axis=0)
+    turns = np.array([look.angles(eye_rows("both")) for look in looks]) * SCREENS_PER_RADIAN
+    turns -= turns.mean(axis=0)
+    if (turns.std(axis=0) < MIN_RESPONSE * spread.std(axis=0))[measured].all():
+        raise CalibrationError("The eyes did not move between the points. Draw attention to each, and try again.")
+
+    mirrored = bool(measured[0] and turns[:, 0] @ spread[:, 0] < 0)
+    if mirrored and len(looks) < 3:
+        raise CalibrationError(
+            "The eyes moved the opposite way to the points. Try again with more looks, or turn off camera mirroring."
+        )
+    model, errors = fit(looks, eye, mirrored)
+    if len(looks) >= 4:
+        guesses = spread * len(looks) / (len(looks) - 1)
+        share = np.abs(errors[:, measured]).mean(axis=0) / np.abs(guesses[:, measured]).mean(axis=0)
+        if share[0] > MAX_ERROR_SHARE:
+            raise CalibrationError(
+                "The eyes did not follow the points. Draw attention to each, check for glare, and try again."
+            )
+    return model

@@ -1,0 +1,185 @@
+"""MediaPipe's face detector and face mesh. No other gaze module touches MediaPipe, and it loads on first use.
+
+The two networks are run separately, not through `solutions.face_mesh`, so that the caller decides which face is
+followed and each result depends on that call's arguments alone.
+"""
+
+import math
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from gazearm.errors import GazearmError
+
+Image = NDArray[Any]
+Floats = NDArray[np.float64]
+
+CROP_PX = 192  # the mesh network's input
+MARGIN = 1.5  # it was trained on crops this much larger than the face
+DETECTOR_PX = 384
+SETTLED = 0.03  # a crop this near to the face it yields, in crop sizes, is not worth cutting again
+MAX_PASSES = 3
+
+# Working on the caller's thread saves two thread switches a frame.
+_GRAPH = 'input_stream: "image" output_stream: "found" executor { type: "ApplicationThreadExecutor" } '
+_DETECTOR = (
+    'node { calculator: "FaceDetection%sRangeCpu" input_stream: "IMAGE:image" output_stream: "DETECTIONS:found" }'
+)
+_MESH = """
+input_stream: "whole"
+node { calculator: "ConstantSidePacketCalculator" output_side_packet: "PACKET:iris"
+       options { [mediapipe.ConstantSidePacketCalculatorOptions.ext] { packet { bool_value: true } } } }
+node { calculator: "FaceLandmarkCpu" input_stream: "IMAGE:image" input_stream: "ROI:whole"
+       input_side_packet: "WITH_ATTENTION:iris" output_stream: "LANDMARKS:found" }
+"""
+# One serialised landmark: two bytes of header, then a tag byte and a float for each of x, y and z.
+_WIRE = np.dtype([("header", "u2"), ("axes", [("tag", "u1"), ("value", "<f4")], 3)])
+_IN_USE = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Region:
+    """A square of the frame that holds a face, in pixels, turned so that the eyes are level."""
+
+    x: float
+    y: float
+    size: float
+    roll_rad: float
+
+    @classmethod
+    def around(cls, landmarks: Floats) -> "Region":
+        across = landmarks[263] - landmarks[33]
+        roll_rad = math.atan2(across[1], across[0])
+        cos, sin = math.cos(roll_rad), math.sin(roll_rad)
+        level = np.array([[cos, sin, 0.0], [-sin, cos, 0.0]]) @ landmarks.T
+        (left, top), (right, bottom) = level.min(axis=1).tolist(), level.max(axis=1).tolist()
+        x, y = (left + right) / 2, (top + bottom) / 2
+        return cls(cos * x - sin * y, sin * x + cos * y, MARGIN * max(right - left, bottom - top), roll_rad)
+
+    def shift_from(self, other: "Region") -> float:
+        """How far the centre has moved, in sizes of `other`."""
+        return math.hypot(self.x - other.x, self.y - other.y) / other.size
+
+    def growth_from(self, other: "Region") -> float:
+        return abs(math.log(self.size / other.size))
+
+
+def cut(image: Image, to_frame: Floats, width: int, height: int) -> Image:
+    """A patch of `image`. `to_frame` (2, 3) takes patch to frame coordinates, both measured from a pixel's corner."""
+    centred = to_frame.copy()
+    centred[:, 2] += (to_frame[:, 0] + to_frame[:, 1] - 1) / 2
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, centred, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def load() -> None:
+    """Load the networks now, which takes a second or two, and not on the first frame."""
+    with _IN_USE:
+        _networks()
+
+
+def detect(bgr: Image) -> list[Region]:
+    """Every face in the frame, largest first."""
+    height, width = bgr.shape[:2]
+    shrink = min(1.0, DETECTOR_PX / max(height, width))
+    small = cv2.resize(bgr, (math.ceil(width * shrink), math.ceil(height * shrink)))
+    for name in ("near", "far"):
+        with _IN_USE:
+            faces = _networks()[name].run(small)
+        if faces:
+            return sorted((_region_of(face.location_data, width, height) for face in faces), key=lambda r: -r.size)
+    return []
+
+
+def fit(bgr: Image, region: Region) -> tuple[Floats, Region] | None:
+    """The 478 landmarks, as (x, y, depth) in pixels, of the face in or near `region`, and the region they fill."""
+    for _ in range(MAX_PASSES):
+        cos, sin = region.size * math.cos(region.roll_rad), region.size * math.sin(region.roll_rad)
+        axes = np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, region.size]])
+        corner = np.array([region.x - (cos - sin) / 2, region.y - (sin + cos) / 2, 0.0])
+        crop = cut(bgr, np.column_stack([axes[:2, :2] / CROP_PX, corner[:2]]), CROP_PX, CROP_PX)
+        with _IN_USE:
+            found = _networks()["mesh"].run(crop)
+        if found is None:
+            return None
+        # Reading 1,434 protobuf attributes one by one would cost a fifth as much as the network.
+        landmarks = np.frombuffer(found.SerializeToString(), _WIRE)["axes"]["value"].astype(float) @ axes.T + corner
+        used, region = region, Region.around(landmarks)
+        turn_rad = abs(region.roll_rad - used.roll_rad)
+        if max(region.shift_from(used), region.growth_from(used) / 2, turn_rad / 3) < SETTLED:
+            break
+    return landmarks, region
+
+
+@cache
+def _networks() -> dict[str, "_Graph"]:
+    with _quiet_stderr():
+        return {"near": _Graph(_DETECTOR % "Short"), "far": _Graph(_DETECTOR % "Full"), "mesh": _Graph(_MESH, True)}
+
+
+class _Graph:
+    def __init__(self, nodes: str, is_mesh: bool = False) -> None:
+        try:
+            import mediapipe
+            from mediapipe.framework.formats import rect_pb2
+        except ImportError as error:
+            raise GazearmError(
+                f"The face model cannot be loaded: {error}. Run 'gazearm doctor' for the cure."
+            ) from error
+        mediapipe.resource_util.set_resource_dir(str(Path(mediapipe.__file__).parents[1]))
+        self._mediapipe = mediapipe
+        whole = rect_pb2.NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)
+        self._whole = mediapipe.packet_creator.create_proto(whole) if is_mesh else None
+        self._unpack = mediapipe.packet_getter.get_proto if is_mesh else mediapipe.packet_getter.get_proto_list
+        self._count = 0
+        found: list[Any] = []
+        self._found = found
+        self._graph = mediapipe.CalculatorGraph(graph_config=_GRAPH + nodes)
+        self._graph.observe_output_stream("found", lambda _, packet: found.append(packet))
+        self._graph.start_run()
+        self.run(np.zeros((CROP_PX, CROP_PX, 3), np.uint8))  # the networks load, and log, on their first frame
+
+    def run(self, bgr: Image) -> Any:
+        self._count += 1
+        frame = self._mediapipe.packet_creator.create_image_frame(
+            cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), image_format=self._mediapipe.ImageFormat.SRGB
+        )
+        self._graph.add_packet_to_input_stream("image", frame.at(self._count))
+        if self._whole is not None:
+            self._graph.add_packet_to_input_stream("whole", self._whole.at(self._count))
+        self._graph.wait_until_idle()
+        return self._unpack(self._found.pop()) if self._found else None
+
+
+def _region_of(location: Any, width: int, height: int) -> Region:
+    box, (right_eye, left_eye) = location.relative_bounding_box, location.relative_keypoints[:2]
+    return Region(
+        (box.xmin + box.width / 2) * width,
+        (box.ymin + box.height / 2) * height,
+        MARGIN * max(box.width * width, box.height * height),
+        math.atan2((left_eye.y - right_eye.y) * height, (left_eye.x - right_eye.x) * width),
+    )
+
+
+@contextmanager
+def _quiet_stderr() -> Iterator[None]:
+    """MediaPipe's C++ writes start-up notes straight to descriptor 2 and has no switch for them."""
+    sys.stderr.flush()
+    saved = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)

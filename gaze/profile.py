@@ -1,0 +1,128 @@
+"""Saving a person's calibration and settings under a pseudonym. A profile holds no picture."""
+
+import json
+import re
+import unicodedata
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+
+from gazearm import files
+from gazearm.errors import InputError
+from gazearm.gaze.estimator import GazeEstimator
+from gazearm.gaze.model import GazeModel
+
+FORMAT_VERSION = 1
+MAX_NAME_LENGTH = 40
+MAX_BYTES = 10_000_000
+WINDOW_TOLERANCE = 0.03  # a scroll bar or a task bar is no reason to calibrate again
+_WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9¹²³]")
+
+
+class Profile(BaseModel):
+    """`calibration` is `GazeEstimator.calibration`, or None for someone who uses a pointer."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    name: str
+    calibration: GazeModel | None = None
+    camera: str | None = None
+    window: tuple[PositiveInt, PositiveInt] | None = None
+    decoder: dict[str, Any] = Field(default_factory=dict)
+    settings: dict[str, Any] = Field(default_factory=dict)
+
+    def __init__(self, name: str, **fields: Any) -> None:
+        super().__init__(name=checked_name(name), **fields)
+
+    def estimator(self) -> GazeEstimator:
+        return GazeEstimator(calibration=self.calibration)
+
+    def changes(self, camera: str | None, window: tuple[int, int] | None) -> list[str]:
+        """What differs from when the profile was saved, as sentences. What is unknown counts as unchanged."""
+        found = []
+        if self.camera and camera and camera != self.camera:
+            found.append(f"The camera was {self.camera} and is now {camera}. Change back, or calibrate again.")
+        if self.window and window:
+            (was_w, was_h), (w, h) = self.window, window
+            if max(abs(w / was_w - 1), abs(h / was_h - 1)) > WINDOW_TOLERANCE:
+                found.append(f"The window was {was_w}x{was_h} and is now {w}x{h}. Resize it, or calibrate again.")
+        return found
+
+
+def checked_name(name: str) -> str:
+    """`name`, trimmed, if it is safe as a file name on every system."""
+    tidy = unicodedata.normalize("NFC", str(name)).strip()
+    plain = all(letter in " -_" or unicodedata.category(letter)[0] in "LMN" for letter in tidy)
+    if not (plain and tidy[:1].isalnum() and len(tidy) <= MAX_NAME_LENGTH):
+        raise InputError(
+            f"{name!r:.60} cannot name a profile. Use a pseudonym such as P01: up to {MAX_NAME_LENGTH} letters, "
+            "digits, spaces, - and _, beginning with a letter or digit."
+        )
+    if _WINDOWS_DEVICES.fullmatch(tidy.lower()):
+        raise InputError(f"{name!r} cannot name a profile, because Windows reserves it. Choose another.")
+    return tidy
+
+
+def save_profile(profile: Profile) -> Path:
+    """Replace any profile of that name, in any letter case, whole or not at all."""
+    path = _path(profile.name)
+    try:
+        text = json.dumps({"format_version": FORMAT_VERSION, **profile.model_dump()}, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Profile {profile.name} cannot be saved: {error}. Store only plain JSON in it.") from error
+    if len(text) > MAX_BYTES:
+        raise InputError(f"Profile {profile.name} is over {MAX_BYTES / 1e6:g} MB. Store less in its settings.")
+    files.write_atomically(path, text.encode())
+    return path
+
+
+def load_profile(name: str) -> Profile | None:
+    """The profile, or None if there is none of that name."""
+    path = _path(name)
+    if not path.exists():
+        return None
+    cure = "Restore it from a copy, or delete it and calibrate again."
+    try:
+        table = json.loads(files.read_text(path, MAX_BYTES))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"The profile {path} is damaged: {error}. {cure}") from error
+    version = table.pop("format_version", None) if isinstance(table, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(f"The profile {path} was saved by a newer gazearm (format {version}). Update gazearm.")
+    if version != FORMAT_VERSION:
+        raise InputError(f"The profile {path} is damaged: it has no known format version. {cure}")
+    # A file that was copied or renamed is the profile of its new name.
+    if str(table.get("name")).lower() != path.stem.lower():
+        table["name"] = name
+    try:
+        return files.validated(Profile, table, f"The profile {path} is damaged")
+    except InputError as error:
+        raise InputError(f"{error}. {cure}") from error
+
+
+def delete_profile(name: str) -> bool:
+    """False if there was no such profile."""
+    path = _path(name)
+    try:
+        path.unlink()
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise InputError(f"Cannot delete {path}: {error.strerror}. Check its permissions.") from error
+    return True
+
+
+def list_profiles() -> list[str]:
+    return sorted((path.stem for path in _folder().glob("*.json")), key=str.lower)
+
+
+def _folder() -> Path:
+    return files.data_folder() / "profiles"
+
+
+def _path(name: str) -> Path:
+    """The file keeps the letter case that it was first saved in, and is found in any."""
+    tidy = checked_name(name)
+    saved = (known for known in list_profiles() if unicodedata.normalize("NFC", known).lower() == tidy.lower())
+    return _folder() / f"{next(saved, tidy)}.json"

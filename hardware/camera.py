@@ -1,0 +1,213 @@
+"""A webcam or a video file, read on its own thread so that the newest frame is always the one at hand."""
+
+import os
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from gazearm.errors import GazearmError
+
+SIZE_PX = (1280, 720)
+STALE_S = 0.5
+FIRST_FRAME_S = 5.0
+SLOW_FPS = 8.0
+RATE_WINDOW = 15  # frames
+REOPEN_S = 1.0
+MAX_CAMERAS = 10
+# DirectShow opens in about a second where Media Foundation can take twenty.
+BACKENDS = {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION, "linux": cv2.CAP_V4L2}
+PERMISSION = {
+    "win32": "allow desktop apps under Settings > Privacy > Camera",
+    "darwin": "allow the terminal under System Settings > Privacy & Security > Camera",
+    "linux": "check that you are in the 'video' group",
+}
+
+
+class CameraError(GazearmError):
+    """A camera or video cannot be opened."""
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    image: NDArray[Any]  # BGR
+    t: float  # the clock when it was captured
+
+
+class Camera:
+    """Camera number `source`, or a video file played at its own rate. An unplugged camera is reopened if it returns."""
+
+    def __init__(self, source: int | Path, clock: Callable[[], float] = time.perf_counter) -> None:
+        self.source = source
+        self._clock = clock
+        self._label = f"Camera {source}" if isinstance(source, int) else f"The video {Path(source).name}"
+        capture = _open_camera(source) if isinstance(source, int) else _open_file(Path(source))
+        if isinstance(source, int) and not capture.isOpened():
+            raise CameraError(
+                f"Camera {source} cannot be opened. Plug it in, close other programs that use it, and "
+                f"{PERMISSION.get(sys.platform, 'check its permissions')}."
+            )
+        size = f"{capture.get(cv2.CAP_PROP_FRAME_WIDTH):.0f}x{capture.get(cv2.CAP_PROP_FRAME_HEIGHT):.0f}"
+        self.name = f"{_device_name(source) if isinstance(source, int) else Path(source).name} ({size})"
+        self._changed = threading.Condition()
+        self._closing = threading.Event()
+        self._waiting: Frame | None = None
+        self._times: deque[float] = deque(maxlen=RATE_WINDOW)
+        self._opened_t = clock()
+        self._repeating = self._unplugged = self._finished = False
+        self._thread = threading.Thread(target=self._capture, args=(capture,), name="camera", daemon=True)
+        self._thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join(timeout=2.0)  # a driver can hang in a read; the thread releases the camera when it returns
+
+    def next(self, timeout_s: float) -> Frame | None:
+        """A frame newer than the last one returned, or None if none comes in time."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._waiting or self._finished, timeout_s)
+            frame, self._waiting = self._waiting, None
+        return frame
+
+    @property
+    def ended(self) -> bool:
+        """No more frames will come: the file ran out, or the camera was closed."""
+        with self._changed:
+            return self._finished and self._waiting is None
+
+    @property
+    def fps(self) -> float:
+        """Fresh frames a second, lately; 0 until there have been two."""
+        with self._changed:
+            span_s = self._times[-1] - self._times[0] if self._times else 0.0
+            return (len(self._times) - 1) / span_s if span_s > 0 else 0.0
+
+    def problem(self, now: float) -> str | None:
+        """What is wrong, with the cure, or None."""
+        with self._changed:
+            count = len(self._times)
+            overdue = now - self._times[-1] > STALE_S if count else now - self._opened_t > FIRST_FRAME_S
+        if self.ended:
+            return f"{self._label} has ended."
+        if self._unplugged:
+            return f"{self._label} is unplugged or in use by another program. Plug it in again, or close that program."
+        if overdue and self._repeating:
+            return f"{self._label} is frozen: it keeps sending the same picture. Open its cover, or plug it in again."
+        if overdue:
+            return f"{self._label} is sending no pictures. Check its cable, or plug it in again."
+        if count >= 5 and 0 < (fps := self.fps) < SLOW_FPS:
+            return f"{self._label} is slow: {fps:.0f} frames a second. Add light, or give it a USB port of its own."
+        return None
+
+    def _capture(self, capture: cv2.VideoCapture) -> None:
+        rate = capture.get(cv2.CAP_PROP_FPS)
+        period_s = 1 / rate if 0 < rate <= 1000 else 1 / 30
+        due, previous = time.perf_counter(), None
+        try:
+            while not self._closing.is_set():
+                image = _read(capture)
+                if not isinstance(self.source, int):
+                    if image is None or self._closing.wait(max(due - time.perf_counter(), 0)):
+                        return
+                    due += period_s
+                elif image is None:
+                    self._unplugged = True
+                    capture.release()
+                    if not self._closing.wait(REOPEN_S):
+                        capture = _open_camera(self.source)
+                    continue
+                self._offer(Frame(image, self._clock()), previous)
+                previous = image.copy()  # the reader may draw on its frame
+        finally:
+            capture.release()
+            with self._changed:
+                self._finished = True
+                self._changed.notify_all()
+
+    def _offer(self, frame: Frame, previous: NDArray[Any] | None) -> None:
+        # A live sensor's noise differs between any two frames, nearly always within the sparse rows.
+        self._repeating = previous is not None and all(
+            np.array_equal(frame.image[::step], previous[::step]) for step in (32, 1)
+        )
+        with self._changed:
+            self._unplugged = False
+            if self._repeating:
+                return
+            if len(self._times) > 1 and frame.t - self._times[-1] > max(STALE_S, 3 / (self.fps or 1)):
+                self._times.clear()  # an outage that is over says nothing of the rate
+            self._times.append(frame.t)
+            self._waiting = frame
+            self._changed.notify_all()
+
+
+def list_cameras() -> list[int]:
+    """The numbers of the cameras that can be opened now. One that is in use may be missing."""
+    found = []
+    for number in range(MAX_CAMERAS):
+        capture = _open_camera(number)
+        if capture.isOpened():
+            found.append(number)
+        capture.release()
+    return found
+
+
+def _read(capture: cv2.VideoCapture) -> NDArray[Any] | None:
+    try:
+        ok, image = capture.read()
+    except cv2.error:
+        return None
+    return image if ok else None
+
+
+def _quieten_opencv() -> None:
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    cv2.setLogLevel(0)
+
+
+def _open_camera(number: int) -> cv2.VideoCapture:
+    if not 0 <= number < 100:  # OpenCV reads the hundreds as a backend, and -1 as any camera
+        raise CameraError(f"There is no camera {number}. Cameras are numbered from 0.")
+    _quieten_opencv()
+    capture = cv2.VideoCapture(number, BACKENDS.get(sys.platform, cv2.CAP_ANY))
+    if capture.isOpened():
+        capture.set(cv2.CAP_PROP_FRAME_WIDTH, SIZE_PX[0])
+        capture.set(cv2.CAP_PROP_FRAME_HEIGHT, SIZE_PX[1])
+        # Compressed, two cameras fit on one USB 2 bus. DirectShow forgets this if the size is set afterwards.
+        capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
+        # The thread keeps the queue empty; with a single buffer the driver drops frames while that one is read.
+        capture.set(cv2.CAP_PROP_BUFFERSIZE, 2)
+    return capture
+
+
+def _open_file(path: Path) -> cv2.VideoCapture:
+    if not path.is_file():
+        raise CameraError(f"There is no video at {path}. Check the path.")
+    _quieten_opencv()
+    trial = cv2.VideoCapture(str(path.resolve()))
+    playable = _read(trial) is not None
+    trial.release()
+    if not playable:
+        raise CameraError(f"{path} is not a video that can be played. Save it as MP4 (H.264) and try again.")
+    return cv2.VideoCapture(str(path.resolve()))
+
+
+def _device_name(number: int) -> str:
+    """The make, where the system tells it: numbers change as cameras are plugged in."""
+    try:
+        return Path(f"/sys/class/video4linux/video{number}/name").read_text(errors="replace").strip()
+    except OSError:
+        return f"camera {number}"
