@@ -2,33 +2,31 @@
 
 import contextlib
 import os
-import threading
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
-from math import dist, isfinite
 from typing import Self
 
-from gazearm.errors import InputError
 from gazearm.hardware.clock import Clock, RealClock
 from gazearm.hardware.dobot import alarms, ports
 from gazearm.hardware.dobot import protocol as p
-from gazearm.hardware.dobot.errors import AlarmError, DobotError, LinkError, MoveFailed, OutOfReach, Stopped
+from gazearm.hardware.dobot.errors import AlarmError, LinkError, OutOfReach, Stopped
 from gazearm.hardware.dobot.geometry import Geometry
-from gazearm.hardware.dobot.kinematics import Point, between
-from gazearm.hardware.dobot.link import PATIENCE_S, Link, Port
-from gazearm.hardware.dobot.path import ALONG_SHARE, SEGMENT_MM, SHORTEST_MM
+from gazearm.hardware.dobot.kinematics import Point
+from gazearm.hardware.dobot.link import Link, Port
+from gazearm.hardware.dobot.path import ALONG_SHARE, SEGMENT_MM
+from gazearm.hardware.dobot.pilot import (
+    ACCELERATION_RANGE_MM_S2,
+    PATIENCE_IN_MOTION_S,
+    SPEED_RANGE_MM_S,
+    Pilot,
+    check_range,
+)
 from gazearm.hardware.dobot.state import ArmState, Pose
 from gazearm.hardware.dobot.tool import GRIPPER_STROKE_S, ToolName
 from gazearm.hardware.dobot.tracker import Tracker
 
-SPEED_RANGE_MM_S = (0.1, 500.0)
-ACCELERATION_RANGE_MM_S2 = (10.0, 5000.0)
-_PATIENCE_IN_MOTION_S = 0.7
 _STOP_CONFIRMED_WITHIN_S = 0.25
 _POSE_AGE_S = 0.04
-_POLL_S = 0.008
 _FRESH_POLL_S = 0.25
-_SETTLES_WITHIN_S = 5.0
 _FAR_MM = 1e4
 
 
@@ -47,9 +45,6 @@ class Dobot:
             port = ports.open_port(ports.find_arm() if name.lower() == "auto" else name)
         self.clock = clock or RealClock()
         self._link = Link(port, self.clock)
-        self._lock = threading.Lock()
-        self._one_move = threading.Lock()
-        self._speed_mm_s, self._acceleration_mm_s2 = 100.0, 400.0
         self._pose_asked_at = self.clock.now()
         self._closed = False
         self._stop_calls = 0
@@ -67,6 +62,7 @@ class Dobot:
             self._link.close()
             raise
         self._arm.homed = assume_homed
+        self._pilot = Pilot(self._link, self.clock, self.geometry, self._arm)
 
     def __enter__(self) -> Self:
         return self
@@ -79,9 +75,9 @@ class Dobot:
         if self._closed:
             return
         self._closed = True
-        if self._arm.moving or self._one_move.locked():
+        if self._arm.moving or self._pilot.one_move.locked():
             self.stop()
-        with self._lock, contextlib.closing(self._link), contextlib.suppress(LinkError):
+        with self._pilot.lock, contextlib.closing(self._link), contextlib.suppress(LinkError):
             self._arm.tool.finish()
 
     @property
@@ -101,17 +97,17 @@ class Dobot:
 
     def set_limits(self, speed_mm_s: float = 100.0, acceleration_mm_s2: float = 400.0) -> None:
         """For motion sent from now on."""
-        _check_range("speed", speed_mm_s, SPEED_RANGE_MM_S, "mm/s")
-        _check_range("acceleration", acceleration_mm_s2, ACCELERATION_RANGE_MM_S2, "mm/s²")
-        self._speed_mm_s, self._acceleration_mm_s2 = float(speed_mm_s), float(acceleration_mm_s2)
+        check_range("speed", speed_mm_s, SPEED_RANGE_MM_S, "mm/s")
+        check_range("acceleration", acceleration_mm_s2, ACCELERATION_RANGE_MM_S2, "mm/s²")
+        self._pilot.speed_mm_s, self._pilot.acceleration_mm_s2 = float(speed_mm_s), float(acceleration_mm_s2)
 
     def braking_mm(self, speed_mm_s: float) -> float:
         """The path that must lie ahead for `extend` to hold this speed."""
-        return speed_mm_s**2 / (2 * ALONG_SHARE * self._acceleration_mm_s2)
+        return speed_mm_s**2 / (2 * ALONG_SHARE * self._pilot.acceleration_mm_s2)
 
     def pose(self) -> Pose:
         """Sampled no more than 50 ms before this call."""
-        with self._turn():
+        with self._pilot.turn():
             now = self.clock.now()
             gap_s, self._pose_asked_at = now - self._pose_asked_at, now
             pose = self.geometry.read_pose(self._link, since=now - _POSE_AGE_S)
@@ -121,8 +117,8 @@ class Dobot:
     def state(self) -> ArmState:
         """The once-a-tick poll. Alarms stop the arm and are reported; a link fault or a failed move raises."""
         arm = self._arm
-        with self._lock:
-            self._link.patience_s = _PATIENCE_IN_MOTION_S
+        with self._pilot.lock:
+            self._link.patience_s = PATIENCE_IN_MOTION_S
             try:
                 arm.poll()
                 holding = arm.tool.holding
@@ -141,18 +137,18 @@ class Dobot:
         target = (float(x), float(y), float(z))
         if not abs(x) + abs(y) + abs(z) < _FAR_MM:
             self.geometry.check_target(target)
-        _check_range("speed", speed_mm_s, (0.0, float("inf")), "mm/s")
+        check_range("speed", speed_mm_s, (0.0, float("inf")), "mm/s")
         arm, link = self._arm, self._link
-        with self._lock:
-            if link.stops != arm.stops_taken or speed_mm_s < SPEED_RANGE_MM_S[0] or self._one_move.locked():
+        with self._pilot.lock:
+            if link.stops != arm.stops_taken or speed_mm_s < SPEED_RANGE_MM_S[0] or self._pilot.one_move.locked():
                 return
-            link.patience_s, link.cancel_after = _PATIENCE_IN_MOTION_S, arm.stops_taken
+            link.patience_s, link.cancel_after = PATIENCE_IN_MOTION_S, arm.stops_taken
             try:
                 if self.clock.now() - arm.polled_at > _FRESH_POLL_S:
                     arm.poll()
                 if not (arm.settling or arm.homing or arm.alarms):
                     self.geometry.check_line(arm.path.end, target, every_mm=SEGMENT_MM)
-                    self._send(target, speed_mm_s, ALONG_SHARE)
+                    self._pilot.send(target, speed_mm_s, ALONG_SHARE)
             except Stopped:
                 return
             except OutOfReach:
@@ -169,21 +165,21 @@ class Dobot:
 
     def jump_to(self, x: float, y: float, z: float, *, lift_mm: float = 20.0, speed_mm_s: float | None = None) -> None:
         """Rise to `lift_mm` above the higher end, cross, descend, and wait until the arm is there."""
-        _check_range("lift", lift_mm, (0.0, 300.0), "mm")
+        check_range("lift", lift_mm, (0.0, 300.0), "mm")
         self.geometry.check_target((x, y, z))
-        with self._motion() as stops:
-            here = self._come_to_rest(stops)
+        with self._pilot.motion() as stops:
+            here = self._pilot.come_to_rest(stops)
             top = max(here[2], z) + lift_mm
-            self._travel([(here[0], here[1], top), (x, y, top), (x, y, z)], speed_mm_s, stops)
+            self._pilot.travel([(here[0], here[1], top), (x, y, top), (x, y, z)], speed_mm_s, stops)
 
     def move_through(self, points: Iterable[Point], *, speed_mm_s: float | None = None) -> None:
         """Follow straight lines through `points`, slowing only as each corner needs, and wait for the end."""
         targets = [(float(x), float(y), float(z)) for x, y, z in points]
         for target in targets:
             self.geometry.check_target(target)
-        with self._motion() as stops:
-            self._come_to_rest(stops)
-            self._travel(targets, speed_mm_s, stops)
+        with self._pilot.motion() as stops:
+            self._pilot.come_to_rest(stops)
+            self._pilot.travel(targets, speed_mm_s, stops)
 
     def stop(self) -> bool:
         """Force-stop and discard the queue, keeping hold of the load. A waiting move raises Stopped.
@@ -192,7 +188,7 @@ class Dobot:
         """
         self._stop_calls += 1
         self._link.force_stop()
-        if not self._lock.acquire(timeout=_STOP_CONFIRMED_WITHIN_S):
+        if not self._pilot.lock.acquire(timeout=_STOP_CONFIRMED_WITHIN_S):
             return False
         try:
             self._link.patience_s = _STOP_CONFIRMED_WITHIN_S
@@ -200,12 +196,12 @@ class Dobot:
         except LinkError:
             return False
         finally:
-            self._lock.release()
+            self._pilot.lock.release()
         return True
 
     def set_tool(self, tool: ToolName, holding: bool) -> None:
         """Returns at once. An opening gripper needs the pump for a moment; a later `state()` switches it off."""
-        with self._turn():
+        with self._pilot.turn():
             self._arm.tool.set(tool, holding)
 
     def suck(self, on: bool) -> None:
@@ -215,28 +211,28 @@ class Dobot:
         """Close or open the gripper, and wait for it."""
         self.set_tool("gripper", closed)
         self.clock.sleep(GRIPPER_STROKE_S + 0.001)
-        with self._turn():
+        with self._pilot.turn():
             self._arm.tool.tend()
 
     def clear_alarms(self) -> None:
         """Stop, and clear the alarms. One whose cause remains comes straight back."""
-        with self._turn():
+        with self._pilot.turn():
             self._arm.clear_alarms()
 
     def check_steps(self) -> None:
         """Have the arm compare its counted pose with its angle sensors. Raises AlarmError if steps were lost."""
-        with self._motion() as stops:
-            self._come_to_rest(stops)
-            with self._turn(stops):
-                self._prepare()
+        with self._pilot.motion() as stops:
+            self._pilot.come_to_rest(stops)
+            with self._pilot.turn(stops):
+                self._pilot.prepare()
                 self._arm.queue.push(p.LOST_STEP_CHECK, b"")
             self.clock.sleep(0.1)
-            self._come_to_rest(stops)
+            self._pilot.come_to_rest(stops)
 
     def start_homing(self) -> None:
         """Begin homing, and follow it through `state()`. The base sweeps to its end stop: everyone must be clear."""
         stop_calls = self._stop_calls
-        with self._turn():
+        with self._pilot.turn():
             if self._arm.homing and self._link.stops == self._arm.stops_taken:
                 return
             self._arm.clear_alarms()
@@ -244,19 +240,19 @@ class Dobot:
             if self._stop_calls != stop_calls:  # clearing stops the arm too, which would hide a caller's stop
                 raise Stopped("Homing was stopped before it began.")
             try:
-                self._arm.start_homing(self._speed_mm_s, self._acceleration_mm_s2)
+                self._arm.start_homing(self._pilot.speed_mm_s, self._pilot.acceleration_mm_s2)
             except BaseException:
                 self._arm.halt()
                 raise
 
     def home(self) -> None:
         """Home, and wait for it. The base sweeps to its end stop: everyone must be clear."""
-        with self._motion():
+        with self._pilot.motion():
             self.start_homing()
             stops = self._arm.stops_taken
             while self._arm.homing:
                 self.clock.sleep(0.05)
-                with self._turn(stops):
+                with self._pilot.turn(stops):
                     self._arm.poll()
             if self._arm.alarms:
                 raise AlarmError(self._arm.alarms)
@@ -267,96 +263,8 @@ class Dobot:
     def raw(self) -> Iterator[Link]:
         """The bare link, for diagnostics. Nothing sent on it is checked, and the arm is stopped afterwards."""
         try:
-            with self._turn():
+            with self._pilot.turn():
+                self._arm.take_stop()
                 yield self._link
         finally:
             self.stop()
-
-    @contextlib.contextmanager
-    def _turn(self, stops: int | None = None) -> Iterator[None]:
-        """Sole use of the link. With `stops`, a force-stop after that many ends the turn with Stopped."""
-        with self._lock:
-            under_way = self._arm.path.segments or self._arm.homing or stops is not None
-            self._link.patience_s = _PATIENCE_IN_MOTION_S if under_way else PATIENCE_S
-            self._link.cancel_after = stops
-            try:
-                yield
-            except Stopped:
-                if self._arm.alarms:  # another thread's poll saw the alarm and stopped the arm
-                    raise AlarmError(self._arm.alarms) from None
-                raise
-            finally:
-                self._link.cancel_after = None
-
-    @contextlib.contextmanager
-    def _motion(self) -> Iterator[int]:
-        """A move that the caller waits for. Any way out but success, Ctrl-C included, stops the arm."""
-        stops = self._link.stops
-        if not self._one_move.acquire(blocking=False):
-            raise DobotError("Another thread is moving the arm. Wait for its move to end, or call stop().")
-        try:
-            yield stops
-        except (InputError, Stopped):
-            raise
-        except BaseException:
-            self._link.force_stop()
-            raise
-        finally:
-            self._one_move.release()
-
-    def _poll_without_alarm(self) -> None:
-        self._arm.poll()
-        if self._arm.alarms:
-            raise AlarmError(self._arm.alarms)
-
-    def _come_to_rest(self, stops: int) -> Point:
-        deadline = self.clock.now() + _SETTLES_WITHIN_S
-        while True:
-            with self._turn(stops):
-                self._poll_without_alarm()
-                if not self._arm.moving:
-                    return self._arm.path.end
-                if self._arm.homing:
-                    raise InputError("The arm is homing. Wait for that to finish, or call stop().")
-                if self._arm.settling and self.clock.now() > deadline:
-                    raise MoveFailed("The arm keeps moving unbidden. Let go of it; if it runs on, switch it off.")
-            self.clock.sleep(_POLL_S)
-
-    def _travel(self, targets: list[Point], speed_mm_s: float | None, stops: int) -> None:
-        speed_mm_s = self._speed_mm_s if speed_mm_s is None else speed_mm_s
-        _check_range("speed", speed_mm_s, SPEED_RANGE_MM_S, "mm/s")
-        path = self._arm.path
-        for start, end in pairwise([path.end, *targets]):
-            self.geometry.check_line(start, end)
-        along_share = 1.0 if len(targets) == 1 else ALONG_SHARE
-        for target in targets:
-            while (left_mm := dist(path.end, target)) >= SHORTEST_MM:
-                step_mm = left_mm if left_mm <= SEGMENT_MM else min(SEGMENT_MM, left_mm / 2)
-                with self._turn(stops):
-                    before = path.end
-                    if path.room_mm >= step_mm:
-                        self._send(between(before, target, step_mm / left_mm), speed_mm_s, along_share)
-                    if path.end != before:
-                        continue
-                    self._poll_without_alarm()
-                    if self._arm.settling:
-                        raise MoveFailed("The arm was moved from outside during a move. Home it.")
-                if path.room_mm < step_mm:
-                    self.clock.sleep(_POLL_S)
-        self._come_to_rest(stops)
-        with self._turn(stops):
-            self._poll_without_alarm()  # at rest a poll always reads the alarms
-
-    def _prepare(self) -> None:
-        if not self._arm.queue.ready:
-            self._arm.queue.prepare(self._speed_mm_s, self._acceleration_mm_s2)
-
-    def _send(self, target: Point, speed_mm_s: float, along_share: float) -> None:
-        self._prepare()
-        self._arm.expect_motion()
-        self._arm.path.extend(target, min(speed_mm_s, self._speed_mm_s), self._acceleration_mm_s2, along_share)
-
-
-def _check_range(name: str, value: float, allowed: tuple[float, float], unit: str) -> None:
-    if not (allowed[0] <= value <= allowed[1] and isfinite(value)):
-        raise InputError(f"A {name} of {value} {unit} is not usable. Give one from {allowed[0]:g} to {allowed[1]:g}.")

@@ -171,13 +171,13 @@ class Link:
                 f"The arm on {self.name} has not answered for {self.patience_s:g} s. Check its power and USB cable."
             )
 
-    def _check_stop(self) -> None:
+    def check_stop(self) -> None:
         if self.cancel_after is not None and self.stops != self.cancel_after:
             raise Stopped("The move was stopped before it finished.")
 
     def _send(self, kind: int, frame: bytes) -> None:
         with self._writing:  # checked under the lock, so that no move can follow a force-stop onto the wire
-            self._check_stop()
+            self.check_stop()
             self._write(kind, frame)
 
     def _write(self, kind: int, frame: bytes) -> None:
@@ -210,7 +210,7 @@ class Link:
                 reply = self._replies.get(kind)
                 if reply is not None and (expected is None or reply == expected):
                     return reply
-            self._check_stop()
+            self.check_stop()
             # Bytes that are already here get a hearing, but a device that never stops talking is cut off.
             if overdue and (not data or self._now() >= until + _FIRST_RETRY_S):
                 return None

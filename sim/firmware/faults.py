@@ -27,6 +27,11 @@ class Faults:
     def __post_init__(self) -> None:
         self._random = random.Random(self.seed)
 
+    @classmethod
+    def of_every_kind(cls, chance: float, seed: int = 0) -> "Faults":
+        """Every kind of damage to replies, each with this chance. Requests all arrive."""
+        return cls(seed, split=chance, corrupt=chance, late=chance, missing=chance, duplicate=chance, stray=chance)
+
     def strikes(self, fault: str) -> bool:
         struck = bool(self._random.random() < getattr(self, fault))
         self.counts[fault] += struck
