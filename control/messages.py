@@ -1,0 +1,111 @@
+"""Everything that goes into and comes out of the controller. Times are seconds on one monotonic clock."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from gazearm.control.geometry import Disc, Point
+from gazearm.control.scene import Scene
+from gazearm.control.settings import Settings
+from gazearm.gaze.intent_model import GazeModel, ScreenPoint
+from gazearm.hardware.dobot.state import ArmState
+
+TICK_S = 1 / 30
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that a new controller starts from. With its observations, this decides every command."""
+
+    scene: Scene
+    settings: Settings = Settings()  # noqa: RUF009 (frozen)
+    gaze_model: GazeModel = GazeModel()  # noqa: RUF009 (frozen)
+    real_arm: bool = False
+    table_camera: bool = True
+    aspect: float = 16 / 9
+    x_bias_mm: float = 59.7
+    held: int | None = None  # which of the scene's objects the tool is carrying
+    latched: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class GazeSample:
+    t: float
+    uv: ScreenPoint | None  # None in a blink or without a face
+
+
+@dataclass(frozen=True, slots=True)
+class TableView:
+    """The newest table frame. `t` is when the table looked like this, which is before the frame arrived."""
+
+    t: float
+    hands: tuple[Disc, ...] = ()
+    things: tuple[Disc, ...] = ()
+    objects: tuple[Point | None, ...] = ()  # the scene's objects, where the camera can tell
+    problem: str | None = None  # why the view cannot be trusted
+    bumped: bool = False  # the tip is not where the arm believes it is
+
+
+@dataclass(frozen=True, slots=True)
+class Pages:
+    participant_visible: bool = True
+    has_keyboard: bool = True
+
+
+OrderKind = Literal[
+    "start", "pause", "emergency_stop", "fault", "clear", "home", "switch", "retry_pick", "guide", "configure"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """From the operator, or from the program on their behalf. `configure` changes whichever parts are given."""
+
+    kind: OrderKind
+    reason: str = ""
+    place: tuple[float, float, float] | None = None  # for `guide`
+    scene: Scene | None = None
+    settings: Settings | None = None
+    gaze_model: GazeModel | None = None
+    aspect: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    t: float
+    gaze: GazeSample | None  # the newest, which may be one that was seen before
+    arm: ArmState | None  # None while the link is down
+    table: TableView | None = None
+    pages: Pages = Pages()
+    orders: tuple[Order, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """Add a straight stretch from where the arm would otherwise come to rest."""
+
+    x: float
+    y: float
+    z: float
+    speed_mm_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class SetLimits:
+    speed_mm_s: float
+    acceleration_mm_s2: float
+
+
+@dataclass(frozen=True, slots=True)
+class SetTool:
+    tool: Literal["suction", "gripper"]
+    holding: bool
+
+
+Command = Move | SetLimits | SetTool | Literal["halt", "home", "clear_alarms", "forget_homing"]
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    t: float
+    kind: str
+    detail: str = ""

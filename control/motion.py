@@ -1,0 +1,77 @@
+"""Turn "go that way" into the next short stretch, keeping just enough queued for smooth travel."""
+
+import math
+from dataclasses import dataclass
+
+from gazearm.control.gate import HEIGHT_TOLERANCE_MM, Stretch
+from gazearm.control.messages import TICK_S
+from gazearm.hardware.dobot.driver import ALONG_SHARE
+from gazearm.hardware.dobot.state import ArmState
+
+ARRIVED_MM = 0.3
+
+_MAX_AHEAD_MM = 23.0
+_SHARPEST_TURN = math.radians(70)  # beyond this the arm stops and sets off again
+_TURNING_SHARE = 0.7  # of the acceleration limit
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    """Head for (x, y) at carrying height, and stop there. With `z`, go to that height once there."""
+
+    x: float
+    y: float
+    speed_mm_s: float
+    z: float | None = None
+
+
+class Motion:
+    def __init__(self, acceleration_mm_s2: float, carry_z_mm: float) -> None:
+        self._acceleration_mm_s2 = acceleration_mm_s2
+        self._carry_z_mm = carry_z_mm
+        self._heading: float | None = None
+
+    def next_stretch(self, wish: Wish, arm: ArmState, speed_limit_mm_s: float) -> Stretch | None:
+        x, y, z = arm.queue_end
+        speed_mm_s = min(wish.speed_mm_s, speed_limit_mm_s)
+        distance_mm = math.hypot(wish.x - x, wish.y - y)
+        if distance_mm < ARRIVED_MM and wish.z is None:
+            return None
+        height_mm = wish.z if distance_mm < ARRIVED_MM and wish.z is not None else self._carry_z_mm
+        if abs(height_mm - z) > HEIGHT_TOLERANCE_MM:
+            if self._heading is not None and arm.moving:
+                return None
+            self._heading = None
+            length_mm = min(abs(height_mm - z), self._room_mm(speed_mm_s, arm))
+            return (
+                Stretch(x, y, z + math.copysign(length_mm, height_mm - z), speed_mm_s)
+                if length_mm >= ARRIVED_MM
+                else None
+            )
+        if distance_mm < ARRIVED_MM:
+            return None
+
+        heading = math.atan2(wish.y - y, wish.x - x)
+        length_mm = min(distance_mm, self._room_mm(speed_mm_s, arm))
+        if self._heading is not None and arm.ahead_mm > 1.0:
+            turn = math.remainder(heading - self._heading, math.tau)
+            if abs(turn) > _SHARPEST_TURN:
+                return None
+            # v²/r ≤ a, and the arm cannot be faster than it could stop from in what is queued.
+            speed_squared = min(speed_mm_s**2, 2 * self._acceleration_mm_s2 * arm.ahead_mm)
+            most = _TURNING_SHARE * self._acceleration_mm_s2 * max(length_mm, 0.0) / max(speed_squared, 1.0)
+            if abs(turn) > most:
+                # A bend this tight cannot be finished before the end: let the arm slow down first.
+                if abs(turn) * length_mm / max(most, 1e-9) > distance_mm:
+                    return None
+                length_mm = min(length_mm, speed_mm_s * TICK_S * 1.2)
+                heading = self._heading + math.copysign(min(most, 0.3), turn)
+        if length_mm < ARRIVED_MM:
+            return None
+        self._heading = heading
+        return Stretch(x + length_mm * math.cos(heading), y + length_mm * math.sin(heading), z, speed_mm_s)
+
+    def _room_mm(self, speed_mm_s: float, arm: ArmState) -> float:
+        """The arm brakes for the end of its queue, so it needs its stopping distance and two ticks of travel."""
+        lead_mm = speed_mm_s**2 / (2 * ALONG_SHARE * self._acceleration_mm_s2) + 2 * speed_mm_s * TICK_S + ARRIVED_MM
+        return min(lead_mm, _MAX_AHEAD_MM) - arm.ahead_mm

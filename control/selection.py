@@ -1,0 +1,75 @@
+"""From the decoder's belief to selections: dwell, and the limit on how long one look may drive."""
+
+from dataclasses import dataclass
+
+from gazearm.control.geometry import Point
+from gazearm.gaze.intent_model import ScreenPoint
+from gazearm.hardware.dobot.state import ArmState
+
+MAX_HOLD_S = 6.0
+_LOOK_AWAY_S = 0.3
+_FADE_S = 0.2
+
+
+@dataclass(slots=True)
+class Moment:
+    """One tick, as the modes see it."""
+
+    t: float
+    elapsed_s: float
+    arm: ArmState
+    label: str  # what the decoder believes is being looked at
+    belief: dict[str, float]
+    sample: ScreenPoint | None  # only if it is new in this tick
+    watching_s: float  # how much of this tick had the eyes open and tracked
+    unseen_s: float  # since the last good sample
+    switch: bool
+
+    @property
+    def here(self) -> Point:
+        """Where new travel starts from."""
+        return self.arm.queue_end[0], self.arm.queue_end[1]
+
+
+class Dwell:
+    """Each target fills while it is looked at, the faster the surer the decoder is, and soon empties otherwise."""
+
+    def __init__(self, by_switch_only: bool) -> None:
+        self._by_switch_only = by_switch_only
+        self.progress: dict[str, float] = {}
+
+    def completes(self, now: Moment, dwell_s: float | None) -> bool:
+        """`dwell_s` is what the target being looked at needs; None if it cannot be selected."""
+        for label in list(self.progress):
+            if label != now.label or dwell_s is None or now.unseen_s > 0.6:
+                self.progress[label] -= (now.watching_s if now.unseen_s <= 0.6 else now.elapsed_s) / _FADE_S
+                if self.progress[label] <= 0:
+                    del self.progress[label]
+        if dwell_s is None or now.unseen_s > 0.6:
+            return False
+        sureness = max(2 * now.belief[now.label] - 1, 0.2)
+        filled = self.progress.get(now.label, 0.0) + sureness * now.watching_s / dwell_s
+        if now.switch or (filled >= 1 and not self._by_switch_only):
+            self.progress.clear()
+            return True
+        self.progress[now.label] = min(filled, 1.0)
+        return False
+
+
+class HoldLimit:
+    """A stare or a parked pointer must not drive on. Closing the eyes is not looking away."""
+
+    def __init__(self) -> None:
+        self._label: str | None = None
+        self._held_s = 0.0
+        self._away_s = 0.0
+
+    def spent(self, label: str, now: Moment) -> bool:
+        if label == self._label:
+            self._away_s = 0.0
+        else:
+            self._away_s += now.watching_s
+            if self._label is None or self._away_s >= _LOOK_AWAY_S:
+                self._label, self._held_s, self._away_s = label, self._away_s, 0.0
+        self._held_s += now.elapsed_s
+        return self._held_s >= MAX_HOLD_S

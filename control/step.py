@@ -1,0 +1,39 @@
+"""Step: each dwell on an arrow moves the arm one step. This is the published interface."""
+
+import math
+
+from gazearm.control.geometry import Point
+from gazearm.control.mode import HOLD_OVER, Context, Mode
+from gazearm.control.motion import ARRIVED_MM, Wish
+from gazearm.control.selection import Moment
+from gazearm.gaze.intent import ELSEWHERE
+
+
+class Step(Mode):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._left_mm = 0.0
+        self._was: Point = (0.0, 0.0)
+
+    def step(self, now: Moment) -> Wish | None:
+        layout, settings = self.context.layout, self.context.settings
+        self.reason = self.idle_reason
+        self._left_mm -= math.dist(self._was, now.here)
+        self._was = now.here
+        if self.limit.spent(now.label, now) and now.label in layout.arrows:
+            self.dwell.progress.clear()
+            self.reason = HOLD_OVER
+        elif self.dwell.completes(now, settings.dwell_s if now.label in layout.arrows else None):
+            self.held, self._left_mm = now.label, settings.step_mm
+            self.context.announce("selected", now.label)
+        if self.held is None or self._left_mm < ARRIVED_MM or now.label == ELSEWHERE or now.unseen_s > 0.6:
+            self.held = None
+            return None
+        aim = self.context.navigator.along(now.here, layout.directions[self.held], look_ahead_mm=settings.step_mm)
+        # A step that had to wait is dropped, so that the arm never sets off long after the look.
+        if aim is None:
+            self.held = None
+            self.stuck()
+            return None
+        (x, y), share = now.here, min(1.0, self._left_mm / max(math.dist(now.here, aim), 1e-9))
+        return Wish(x + (aim[0] - x) * share, y + (aim[1] - y) * share, settings.speed_mm_s)

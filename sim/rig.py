@@ -1,0 +1,104 @@
+"""The product's own controller, gate, driver and firmware, homed and armed, on virtual time."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+
+from gazearm.control.actuate import actuate
+from gazearm.control.controller import Controller
+from gazearm.control.geometry import Disc, Point
+from gazearm.control.interface import ModeFactory
+from gazearm.control.messages import TICK_S, Command, Event, GazeSample, Observation, Order, Pages, Setup, TableView
+from gazearm.control.scene import Scene
+from gazearm.control.screen import Screen
+from gazearm.control.settings import Settings
+from gazearm.errors import InputError
+from gazearm.files import validated
+from gazearm.gaze.intent_model import GazeModel, ScreenPoint
+from gazearm.hardware.dobot.driver import Dobot
+from gazearm.sim.clock import VirtualClock
+from gazearm.sim.firmware.firmware import Firmware
+from gazearm.sim.firmware.ports import MemoryPort
+
+CAMERA_DELAY_TICKS = 3
+_CALIBRATION_ROUNDS = 2
+_TICKS_A_POINT = 75
+
+Sink = Callable[[Observation, list[Command], list[Event]], None]
+
+
+class Rig(Screen):
+    """Millimetres in the arm's frame. `mode`, `start`, `objects` and `obstacles` override `settings` and `scene`.
+
+    `sink`, if set, is given every tick's observation, commands and events.
+    """
+
+    def __init__(
+        self,
+        mode: str | None = None,
+        start: Point | None = None,
+        objects: Iterable[Point] | None = None,
+        obstacles: Iterable[Disc] | None = None,
+        *,
+        scene: Scene | None = None,
+        settings: Settings | None = None,
+        gaze_model: GazeModel | None = None,
+        mode_factory: ModeFactory | None = None,
+    ) -> None:
+        table = (scene or Scene()).model_dump()
+        if start is not None:
+            table["start"] = tuple(start)
+        if objects is not None:
+            table["objects"] = [dict(zip(("x", "y"), item, strict=False)) for item in objects]
+        if obstacles is not None:
+            table["obstacles"] = [dict(zip(("x", "y", "radius_mm"), item, strict=False)) for item in obstacles]
+        self.scene = validated(Scene, table, "Rig")
+        settings = validated(Settings, (settings or Settings()).model_dump() | ({"mode": mode} if mode else {}), "Rig")
+        super().__init__(Controller(Setup(self.scene, settings, gaze_model or GazeModel()), mode_factory))
+
+        self.clock = VirtualClock()
+        levels, places = self.scene.levels, [(item.x, item.y) for item in self.scene.objects]
+        self.firmware = Firmware(self.clock, (*self.scene.start, levels.carry_z_mm), places, pick_z_mm=levels.pick_z_mm)
+        self.arm = Dobot(MemoryPort(self.firmware), self.clock, assume_homed=True)
+        self.t = self.clock.now()
+        self.pages = Pages()
+        self.sink: Sink | None = None
+        self.events: list[Event] = []  # of the last tick
+        self._orders = [Order("start")]
+        self._seen: deque[tuple[Disc, ...]] = deque([()] * CAMERA_DELAY_TICKS)
+
+    @property
+    def tip(self) -> Point:
+        """The true position."""
+        return self.firmware.tip[:2]
+
+    def order(self, order: Order) -> None:
+        """Give an operator's order, which takes effect in the next tick."""
+        self._orders.append(order)
+
+    def calibrate(self, look: Callable[[ScreenPoint], ScreenPoint | None]) -> None:
+        """Show the calibration points. Each call of `look` is one tick, and gives a gaze sample or None."""
+        shown = []
+        for target in self.controller.layout.calibration_points() * _CALIBRATION_ROUNDS:
+            samples = [(tick * TICK_S, look(target)) for tick in range(_TICKS_A_POINT)]
+            shown.append((target, [(t, *gaze) for t, gaze in samples if gaze is not None]))
+        self.order(Order("configure", gaze_model=GazeModel.from_recording(shown)))
+
+    def step(self, gaze: Sequence[float] | None, hands: Iterable[Sequence[float]] = ()) -> None:
+        """One thirtieth of a second. `hands` are true positions, which the controller sees 100 ms late."""
+        try:
+            uv = None if gaze is None else (float(gaze[0]), float(gaze[1]))
+            self._seen.append(tuple((float(x), float(y), float(radius)) for x, y, radius in hands))
+        except (TypeError, ValueError, IndexError) as error:
+            raise InputError("Rig.step takes gaze as (u, v) or None, and hands as [(x, y, radius), ...].") from error
+        self.step_with(GazeSample(self.t, uv), TableView(self.t - CAMERA_DELAY_TICKS * TICK_S, self._seen.popleft()))
+
+    def step_with(self, gaze: GazeSample | None, table: TableView | None) -> None:
+        """One tick with the caller's own cameras."""
+        now = Observation(self.t, gaze, self.arm.state(), table, self.pages, tuple(self._orders))
+        self._orders.clear()
+        commands, self.events = self.controller.step(now)
+        actuate(self.arm, commands)
+        if self.sink:
+            self.sink(now, commands, self.events)
+        self.t = max(self.t + TICK_S, self.clock.now())
+        self.clock.sleep(self.t - self.clock.now())
