@@ -203,6 +203,11 @@ class CategoricalHMM(HiddenMarkovModel):
     def _is_one_sequence(self, array: NDArray[Any]) -> bool:
         return array.ndim == 1 or array.shape[1:] == (1,)
 
+    def _log_likelihoods(self, sample: Any) -> Floats:
+        if isinstance(sample, int | np.integer) and 0 <= sample < self.symbols:
+            return np.asarray(self._log_table[int(sample)])
+        return super()._log_likelihoods(sample)
+
     def _evidence(self, samples: Indices) -> _Evidence:
         return _Evidence(self._log_table, samples, 0.0)
 

@@ -5,11 +5,12 @@ The scaled recursions are fast, and say when underflow could make them wrong. Th
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
+
+from gazearm.gaze.hmm_vectors import BLOCK, best_block, sum_block
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -21,10 +22,8 @@ TRUSTED = 1e-50
 TRANSITION_FLOOR = 1e-100
 LIKELIHOOD_FLOOR = 1e-150
 LOWEST_LOG_DENSITY = -1e290  # leaves room to add up many samples
-BLOCK = 4  # states worked on together, to keep their sums in registers
 
 _FAST = {"contract", "reassoc", "nsz", "nnan"}
-_MANY_STATES = 32  # from here on, the compiler's vector loops beat blocks
 
 
 @njit(cache=True, nogil=True)
@@ -35,27 +34,11 @@ def _blocked(matrix: Floats, fill: float) -> Floats:
     return padded
 
 
-@njit(inline="always", fastmath=_FAST)
+@njit(forceinline=True, _nrt=False, fastmath=_FAST)
 def _times(vector: Floats, matrix: Floats, out: Floats) -> None:
     """out = vector @ matrix, for a blocked matrix."""
-    states = matrix.shape[0]
-    if states >= _MANY_STATES:
-        out[:] = 0.0
-        for i in range(states):
-            weight = vector[i]
-            for j in range(states):
-                out[j] += weight * matrix[i, j]
-        return
     for block in range(matrix.shape[1] // BLOCK):
-        j = BLOCK * block
-        a = b = c = d = 0.0
-        for i in range(states):
-            weight = vector[i]
-            a += weight * matrix[i, j]
-            b += weight * matrix[i, j + 1]
-            c += weight * matrix[i, j + 2]
-            d += weight * matrix[i, j + 3]
-        out[j], out[j + 1], out[j + 2], out[j + 3] = a, b, c, d
+        sum_block(block * BLOCK, vector, matrix, out)
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
@@ -214,7 +197,7 @@ def log_backward(transitions: Floats, first: Flags, beliefs: Floats) -> Floats:
     return counts
 
 
-@njit(inline="always")
+@njit(forceinline=True, _nrt=False)
 def _share_back(
     j: int,
     posterior: float,
@@ -243,54 +226,35 @@ def _share_back(
         counts[i, j] += share
 
 
-@njit(inline="always")
-def _larger(a: float, b: float) -> Any:
-    return a if a > b else b
-
-
 @njit(cache=True, nogil=True)
 def viterbi(log_start: Floats, log_transitions: Floats, log_table: Floats, rows: Indices, path: Indices) -> int:
     """Write the likeliest `path`. Returns the first impossible sample, or -1."""
     states, matrix = len(log_start), _blocked(log_transitions, -np.inf)
-    scores, reached, top = np.empty((len(rows), states)), np.empty(matrix.shape[1]), 0.0
+    scores, reached = np.empty(states), np.empty(matrix.shape[1])
+    sources = np.empty(len(rows) * states + matrix.shape[1], np.uint16)
     reached[:states] = log_start
     for t in range(len(rows)):
-        row, last_top, top = np.uint64(rows[t]), top, -np.inf
+        row, top = np.uint64(rows[t]), -np.inf
         for j in range(states):
-            scores[t, j] = reached[j] - last_top + log_table[row, j]
-            top = _larger(scores[t, j], top)
-        if top == -np.inf:
-            return t
-        if top < -1e6:  # an outlier's score would swallow the transitions
-            scores[t] -= top
-            top = 0.0
-        if states >= _MANY_STATES:
-            reached[:] = -np.inf
-            for i in range(states):
-                score = scores[t, i]
-                for j in range(states):
-                    reached[j] = _larger(score + matrix[i, j], reached[j])
-            continue
-        for block in range(matrix.shape[1] // BLOCK):
-            j = BLOCK * block
-            a = b = c = d = -np.inf
-            for i in range(states):
-                score = scores[t, i]
-                a, b = _larger(score + matrix[i, j], a), _larger(score + matrix[i, j + 1], b)
-                c, d = _larger(score + matrix[i, j + 2], c), _larger(score + matrix[i, j + 3], d)
-            reached[j], reached[j + 1], reached[j + 2], reached[j + 3] = a, b, c, d
-    # Finding each predecessor again along the one path is cheaper than recording them all.
-    into = np.ascontiguousarray(log_transitions.T)
-    state = np.uint64(np.argmax(scores[-1]))
+            scores[j] = reached[j] + log_table[row, j]
+            top = scores[j] if scores[j] > top else top
+        if top < -1e3:  # large scores, such as an outlier's, would swallow the transitions
+            if top == -np.inf:
+                return t
+            for j in range(states):
+                scores[j] -= top
+        _best_moves(scores, matrix, reached, sources, t * states)
+    state = np.argmax(scores)
     path[-1] = state
-    for back in range(2, len(rows) + 1):
-        t, best, before = np.uint64(len(rows) - back), -np.inf, 0
-        for i in range(states):
-            score = scores[t, i] + into[state, i]
-            before = i if score > best else before
-            best = _larger(score, best)
-        path[t] = state = np.uint64(before)
+    for t in range(len(rows) - 2, -1, -1):
+        path[np.uint64(t)] = state = np.int64(sources[np.uint64(t * states + state)])
     return -1
+
+
+@njit(forceinline=True, _nrt=False)
+def _best_moves(scores: Floats, matrix: Floats, reached: Floats, sources: NDArray[np.uint16], offset: int) -> None:
+    for block in range(matrix.shape[1] // BLOCK):
+        best_block(block * BLOCK, scores, matrix, reached, sources[offset:])
 
 
 @njit(cache=True, nogil=True)
