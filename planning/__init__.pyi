@@ -5,3 +5,15 @@ from .directions import neighbour_slip as neighbour_slip
 from .directions import right_angle_slip as right_angle_slip
 from .errors import NotConverged as NotConverged
 from .errors import Unreachable as Unreachable
+from .grid import GridSolution as GridSolution
+from .grid import grid_mdp as grid_mdp
+from .grid import solve_grid as solve_grid
+from .maps import GridMap as GridMap
+from .maps import load_map as load_map
+from .mdp import MDP as MDP
+from .mdp import Solution as Solution
+from .search import Route as Route
+from .search import shortest_path as shortest_path
+from .solvers import modified_policy_iteration as modified_policy_iteration
+from .solvers import policy_iteration as policy_iteration
+from .solvers import value_iteration as value_iteration

@@ -4,6 +4,7 @@ Nothing is discounted and only the goal ends a run, so meeting an obstacle never
 """
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numba import njit
@@ -17,6 +18,9 @@ from gazearm.planning.errors import Unreachable
 from gazearm.planning.grid_model import GridModel
 from gazearm.planning.lanes import WIDTH
 from gazearm.planning.sweeps import Bytes, Dynamics
+
+if TYPE_CHECKING:
+    from gazearm.planning.mdp import MDP
 
 BUMP_COST = 10.0  # cell lengths, for a slip toward a blocked cell; the arm stays where it is
 # A misread look lasts for several cells before the person corrects it, which one move's slip does not capture.
@@ -106,6 +110,13 @@ class Plan:
             raise Unreachable(f"The goal {self.goal} cannot be reached from {start}. Move an obstacle or the goal.")
         return _follow(model.costs, model.policy, model.moves, model.stride, model.index(*start))
 
+    def to_mdp(self) -> "MDP":
+        """The same problem for the general solvers: states row by row, and utility the negative of cost.
+
+        The goal, and cells that are blocked or cut off from it, are terminal with utility 0.
+        """
+        return self._model.to_mdp()
+
 
 @njit(cache=True, nogil=True)
 def _berth_costs(free: Flags, stride: int, berth: float) -> Floats:
@@ -124,7 +135,8 @@ def _berth_costs(free: Flags, stride: int, berth: float) -> Floats:
         _cap(squared[: size - gap], upright[gap:], gap * gap)
     table = np.zeros(far * far + 1)
     if berth > 0:
-        table[1:] = BERTH_COST * np.maximum(1 - (np.sqrt(np.arange(1, len(table))) - 1) / berth, 0) ** 2
+        peak = BERTH_COST * min(berth / 3, 1.0)  # fades away with the slip
+        table[1:] = peak * np.maximum(1 - (np.sqrt(np.arange(1, len(table))) - 1) / berth, 0) ** 2
     costs = np.empty(size)
     for cell in range(size):
         costs[cell] = table[squared[cell]]

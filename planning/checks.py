@@ -27,11 +27,15 @@ def refuse_where(bad: Flags, name: str, values: NDArray[Any], cure: str) -> None
         raise InputError(f"{place(name, index)} is {values[tuple(index)]}; {cure}.")
 
 
-def finite(name: str, values: ArrayLike) -> Floats:
+def numbers(name: str, values: ArrayLike) -> Floats:
     try:
-        array = np.asarray(values, dtype=np.float64)
+        return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be an array of numbers, with rows of equal length.") from error
+
+
+def finite(name: str, values: ArrayLike) -> Floats:
+    array = numbers(name, values)
     refuse_where(~np.isfinite(array), name, array, "it must be a finite number")
     return array
 

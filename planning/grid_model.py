@@ -10,6 +10,7 @@ from gazearm.planning import sweeps
 from gazearm.planning.checks import Flags, Floats
 from gazearm.planning.directions import STEPS, WAIT
 from gazearm.planning.lanes import WIDTH
+from gazearm.planning.leaps import BURST, Leaper
 from gazearm.planning.sweeps import ALLOWED, LIVE, OPEN, PLANES, Bytes, Dynamics
 
 if TYPE_CHECKING:
@@ -60,6 +61,9 @@ class GridModel:
         """The cheapest and dearest step costs among the live cells."""
         return sweeps.extremes(self.steps, self._live)
 
+    def extremes(self, values: Floats, cells: Flags) -> tuple[float, float]:
+        return sweeps.extremes(values, _packed(cells))
+
     def solve(self, tolerance: float, cheapest_end: float) -> None:
         """Bring `costs` within `tolerance` from any finite guess. No terminal cell costs less than `cheapest_end`."""
         visited = self._stale.copy()
@@ -69,17 +73,18 @@ class GridModel:
             self._solve_as_general_mdp(tolerance)
 
     def _sweep(self, tolerance: float, cheapest_end: float, visited: Bytes) -> bool:
-        budget = self.chunks * (SWEEPS_PER_SIDE_CELL * (self.rows + self.cols) + SPARE_SWEEPS)
         cheapest_step = self.step_range()[0] + min(self.rules.lengths.min(), self.rules.bump)
         if cheapest_step == math.inf:
             return True
+        if self.rules.gamma == 1 and (cheapest_step <= 0 or cheapest_end == math.inf):
+            return False
         settled = False
         while True:
             least, greatest = sweeps.extremes(self.costs, self._live)
             # The error is at most the residual times the expected number of moves, which is bounded by discounting
             # or, when every move costs something, by how many moves the dearest cell's cost would pay for.
             needed = tolerance * (1 - self.rules.gamma)
-            if self.rules.gamma == 1 and cheapest_step > 0:
+            if self.rules.gamma == 1:
                 needed = tolerance * cheapest_step / (max(greatest - cheapest_end, 0) + cheapest_step + 2 * tolerance)
             if settled and self._residual <= needed:
                 return True
@@ -89,20 +94,22 @@ class GridModel:
                 self._stale[:] = 1
             if self._residual <= ROUNDING * max(abs(least), abs(greatest)):
                 return False
-            budget = sweeps.relax(
-                self.costs,
-                self.steps,
-                self.moves,
-                self.across,
-                self.rules,
-                self._stale,
-                visited,
-                self._residual,
-                budget,
-            )
-            if budget <= 0:
+            if not self._settle(visited):
                 return False
             settled = True
+
+    def _settle(self, visited: Bytes) -> bool:
+        """Sweep until no chunk is stale; false if that takes too long."""
+        problem = self.costs, self.steps, self.moves, self.across, self.rules, self._stale, visited, self._residual
+        if sweeps.relax(*problem, self.rows + self.cols):
+            return True
+        leaper, pace = Leaper(self.costs), max(self.rows, self.cols) // 64 + 1
+        for _ in range((SWEEPS_PER_SIDE_CELL * (self.rows + self.cols) + SPARE_SWEEPS) // (BURST * pace)):
+            if sweeps.relax(*problem, BURST * pace):
+                return True
+            if leaper.try_leap():
+                self._stale[:] = 1
+        return False
 
     def _solve_as_general_mdp(self, tolerance: float) -> None:
         from gazearm.planning.solvers import policy_iteration  # SciPy is slow to load, and most grids never need it

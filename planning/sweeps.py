@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from gazearm.planning.checks import Floats
@@ -24,6 +25,7 @@ OPEN = 0  # + direction: the move can happen
 ALLOWED = 8  # + direction: the move may be meant
 LIVE = 16  # the cell's cost is to be solved for
 PLANES = 17
+_ONE = np.uint64(1)
 
 # Counting references to the arrays would take most of an inner loop's time.
 _inlined = njit(forceinline=True, _nrt=False)
@@ -104,6 +106,33 @@ def _cheapest(outcomes: Any, moves: Bytes, chunk: int, confusion: Floats, first:
     return best
 
 
+@_inlined
+def _update(
+    costs: Floats,
+    steps: Floats,
+    moves: Bytes,
+    first: int,
+    place: Any,
+    stride: int,
+    rules: Dynamics,
+    narrow: bool,
+    residual: float,
+    fresh: Floats,
+) -> np.uint64:
+    """Put the new costs of chunk `first + place` at `place` in `fresh`. Returns a bit for each cell that changed."""
+    chunk = first + place
+    outcomes = _outcomes(costs, moves, chunk, stride, rules)
+    if narrow:
+        best = _cheapest(outcomes, moves, chunk, rules.confusion, -1, 1)
+    else:
+        best = _cheapest(outcomes, moves, chunk, rules.confusion, 0, 7)
+    old, new = load(costs, chunk * WIDTH), add(best, load(steps, chunk * WIDTH))
+    changed = below(add(new, splat(residual)), old) | below(add(old, splat(residual)), new)
+    changed &= moves[np.uint64(chunk * PLANES + LIVE)]
+    store(fresh, place * WIDTH, blend(changed, new, old))
+    return np.uint64(changed)
+
+
 @njit(cache=True, nogil=True)
 def relax(
     costs: Floats,
@@ -114,9 +143,9 @@ def relax(
     stale: Bytes,
     visited: Bytes,
     residual: float,
-    budget: int,
-) -> int:
-    """Update `stale` chunks until no cost would move by more than `residual`; return what is left of `budget` updates.
+    sweeps: int,
+) -> bool:
+    """Update `stale` chunks until no cost would move by more than `residual`; false if `sweeps` were too few.
 
     Smaller changes are not written, so a chunk that is not stale truly has no larger Bellman residual.
     """
@@ -124,49 +153,57 @@ def relax(
     narrow = True
     for entry in range(64):
         narrow &= confusion[entry] == 0 or (entry - entry // 8 + 1) % 8 <= 2
-    stale_rows = np.ones(rows, np.bool_)
-    queue, changes, fresh = np.empty(across, np.int64), np.empty(across, np.uint8), np.empty(stride)
-    downward, busy = True, True
-    while busy and budget > 0:
+    # A bit for each chunk, in whole words for each row, with a spare word at each end.
+    words = -(-across // 64)
+    live, waiting = np.zeros(rows * words + 2, np.uint64), np.zeros(rows * words + 2, np.uint64)
+    for row in range(rows):
+        for place in range(across):
+            chunk, word = np.uint64(row * across + place), np.uint64(1 + row * words + place // 64)
+            live[word] |= np.uint64(moves[chunk * np.uint64(PLANES) + np.uint64(LIVE)] != 0) << np.uint64(place & 63)
+            waiting[word] |= np.uint64(stale[chunk] != 0) << np.uint64(place & 63)
+    stale[:] = 0
+    fresh = np.empty(64 * WIDTH)
+    for sweep in range(sweeps):
         busy = False
         for turn in range(1, rows - 1):
-            row = turn if downward else rows - 1 - turn
-            if not stale_rows[row]:
-                continue
-            stale_rows[row] = False
-            count = 0
-            for chunk in range(row * across, (row + 1) * across):
-                queue[np.uint64(count)] = chunk
-                count += (stale[np.uint64(chunk)] != 0) & (moves[np.uint64(chunk * PLANES + LIVE)] != 0)
-                stale[np.uint64(chunk)] = 0
-            budget -= count
-            for slot in range(count):
-                chunk = queue[slot]
-                outcomes = _outcomes(costs, moves, chunk, stride, rules)
-                if narrow:
-                    best = _cheapest(outcomes, moves, chunk, confusion, -1, 1)
-                else:
-                    best = _cheapest(outcomes, moves, chunk, confusion, 0, 7)
-                old, new = load(costs, chunk * WIDTH), add(best, load(steps, chunk * WIDTH))
-                changed = below(add(new, splat(residual)), old) | below(add(old, splat(residual)), new)
-                changed &= moves[np.uint64(chunk * PLANES + LIVE)]
-                changes[slot] = changed
-                store(fresh, slot * WIDTH, blend(changed, new, old))
-            # Writing only now keeps each chunk's arithmetic from waiting on the one before.
-            any_change = 0
-            for slot in range(count):
-                chunk, changed = queue[slot], changes[slot]
-                store(costs, chunk * WIDTH, load(fresh, slot * WIDTH))
-                visited[np.uint64(chunk)] = 1
-                any_change |= changed
-                for other in (chunk - across, chunk, chunk + across):
-                    stale[np.uint64(other - 1)] |= changed & 1
-                    stale[np.uint64(other)] |= changed
-                    stale[np.uint64(other + 1)] |= changed & 128
-            if any_change:
-                busy = stale_rows[row - 1] = stale_rows[row] = stale_rows[row + 1] = True
-        downward = not downward
-    return budget
+            row = rows - 1 - turn if sweep % 2 else turn
+            for part in range(words):
+                word = 1 + row * words + part
+                todo = waiting[np.uint64(word)] & live[np.uint64(word)]
+                if not todo:
+                    continue
+                waiting[np.uint64(word)] = 0
+                first, left = row * across + 64 * part, todo
+                anywhere = at_start = at_end = np.uint64(0)
+                while left:
+                    place = trailing_zeros(left)
+                    left &= left - _ONE
+                    changed = _update(
+                        costs, steps, moves, first, np.int64(place), stride, rules, narrow, residual, fresh
+                    )
+                    anywhere |= np.uint64(changed != 0) << place
+                    at_start |= (changed & _ONE) << place
+                    at_end |= changed >> np.uint64(WIDTH - 1) << place
+                    visited[np.uint64(first) + place] = 1
+                if not anywhere:
+                    continue
+                # Writing only now keeps each chunk's arithmetic from waiting on the one before.
+                while todo:
+                    place = trailing_zeros(todo)
+                    todo &= todo - _ONE
+                    store(costs, (first + np.int64(place)) * WIDTH, load(fresh, np.int64(place) * WIDTH))
+                busy = True
+                for other in (word - words, word, word + words):
+                    waiting[np.uint64(other)] |= anywhere | at_start >> _ONE | at_end << _ONE
+                    if words > 1:
+                        waiting[other - 1] |= at_start << np.uint64(63)
+                        waiting[other + 1] |= at_end >> np.uint64(63)
+        if not busy:
+            return True
+    for chunk in range(rows * across):
+        row, place = divmod(chunk, across)
+        stale[chunk] = waiting[1 + row * words + place // 64] >> np.uint64(place & 63) & _ONE
+    return False
 
 
 @njit(cache=True, nogil=True)
