@@ -112,7 +112,9 @@ class HiddenMarkovModel(ABC):
         return Filter(self.start, self.transitions, self._log_likelihoods)
 
     def _joined(self, sequences: Iterable[ArrayLike]) -> tuple[NDArray[Any], list[str], list[int]]:
-        if isinstance(sequences, np.ndarray) and sequences.dtype != object and self._is_one_sequence(sequences):
+        is_one = isinstance(sequences, np.ndarray) and sequences.dtype != object and self._is_one_sequence(sequences)
+        sequences = [] if is_one else list(sequences)
+        if is_one or any(map(np.isscalar, sequences)):
             raise InputError("fit takes a list of sequences; for a single one, write fit([x]).")
         parts = {f"sequences[{n}]": self._samples(f"sequences[{n}]", x) for n, x in enumerate(sequences)}
         lengths = [len(part) for part in parts.values()]

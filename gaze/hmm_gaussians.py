@@ -163,10 +163,11 @@ def reestimate(
         shifts = prior_means - new_means
         scatter += prior_weights[:, None, None] * shifts[:, :, None] * shifts[:, None, :]
         new = (scatter + scatter.transpose(0, 2, 1)) / (2 * totals[:, None, None])
-        usable = visited & np.isfinite(new).all(axis=(1, 2))
+        finite = np.isfinite(new).all(axis=(1, 2))
+        usable = visited & finite
         variances = np.diagonal(new, axis1=1, axis2=2)
         least = np.maximum(COLLAPSE * np.diagonal(covariances, axis1=1, axis2=2), (COLLAPSE * new_means) ** 2)
         usable &= (variances > least).all(axis=1)
     spreads = np.sqrt(variances[usable])
     usable[usable] = np.linalg.eigvalsh(new[usable] / spreads[:, :, None] / spreads[:, None, :])[:, 0] > COLLAPSE
-    return new_means, np.where(usable[:, None, None], new, covariances)
+    return np.where(finite[:, None], new_means, means), np.where(usable[:, None, None], new, covariances)

@@ -42,7 +42,7 @@ class Plan:
         goal: (row, col).
         confusion: (8, 8), [meant, happens]; 0.8 ahead and 0.1 to each 45° neighbour unless given.
         extra_cost: (rows, cols), the added cost in cell lengths of a move made from each cell.
-        tolerance: the most that `cost_to_go` may be wrong by.
+        tolerance: the most that `cost_to_go` may be wrong by. Costs above about 10⁵ are only as good as rounding.
 
     Attributes:
         cost_to_go: (rows, cols), expected cost in cell lengths; inf where blocked or cut off from the goal.

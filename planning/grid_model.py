@@ -86,14 +86,17 @@ class GridModel:
             needed = tolerance * (1 - self.rules.gamma)
             if self.rules.gamma == 1:
                 needed = tolerance * cheapest_step / (max(greatest - cheapest_end, 0) + cheapest_step + 2 * tolerance)
+            rounding = ROUNDING * max(abs(least), abs(greatest))
+            if needed <= 2 * rounding and not self.careful:
+                return False
+            # The arm would rather have costs in the millions to a few decimals less than wait for a linear solve.
+            needed = max(needed, 4 * rounding) if self.careful else needed
             if settled and self._residual <= needed:
                 return True
-            if self._residual > needed:
+            if not rounding < self._residual <= needed:
                 # Half leaves room for costs to grow in later repairs.
                 self._residual = needed / 2 if self.rules.gamma == 1 else needed
                 self._stale[:] = 1
-            if self._residual <= ROUNDING * max(abs(least), abs(greatest)):
-                return False
             if not self._settle(visited):
                 return False
             settled = True

@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 
 Lines = list[tuple[int, str]]  # each with its number in the file
 
-_SEPARATORS = re.compile(r"[\s,;]+")
+_SEPARATORS = re.compile(r'[\s,;"]+')
 _HEADER = re.compile(r"(type|height|width|gazearm\W+map)\W+(\w+)\W*|(map)\W*", re.IGNORECASE)
 
 
@@ -49,9 +49,10 @@ def load_map(name_or_path: str | Path) -> GridMap:
 def _typed(path: Path, lines: Lines) -> GridMap:
     legend = "use . for free, # for blocked, S for the start and G for the goal"
     if not any("." in line for _, line in lines):
+        # With no free cell in sight, blanks were probably meant as free cells and not as separators.
         for number, line in lines:
-            if "  " in line and not line.upper().strip("#SG "):
-                raise InputError(f"{path}, line {number}: spaces are not cells; {legend}.")
+            if _SEPARATORS.search(line) and not _SEPARATORS.sub("", line).upper().strip("#@SG"):
+                raise InputError(f"{path}, line {number}: a blank is not a cell; {legend}.")
     cells = _cells(path, lines, ".#@SG", legend)
     marks: list[Cell | None] = []
     for letter in "SG":
