@@ -11,13 +11,14 @@ from gazearm.gaze.mesh import Floats, Image, cut
 Singles = NDArray[np.float32]
 
 EYE_WIDTH, EYE_HEIGHT = 24, 12  # pixels of a patch
-EYE_SPAN = 0.62  # its width, in distances between the eyes
+EYE_SPAN = 0.65  # its width, in distances between the eyes
 FACE_PX, FACE_SPAN = 24, 2.4
 SKETCH_LENGTH = 96
 DIRECTIONS = 8
-VIEWS = 4  # of each eye: centred on its corners and on its iris, each in grey and in red
-EYE_LENGTH = VIEWS * EYE_WIDTH * EYE_HEIGHT * (DIRECTIONS // 4) + VIEWS * EYE_WIDTH * EYE_HEIGHT
-SHADE_WEIGHT = 0.45  # shading varies about twice as much as edges do
+VIEWS = 4  # of each eye: centred on its upper lid and on its iris, each in grey and in red
+PARTS = 3 * VIEWS  # equal runs of an eye's vector: each view has two of edges and one of shading
+EYE_LENGTH = PARTS * EYE_WIDTH * EYE_HEIGHT
+SHADE_WEIGHT = 0.35  # shading varies two or three times as much as edges do
 
 # A screen reflected in glasses is bluish, and a dark iris shows best in red.
 _GREY_AND_RED = np.array([[0.114, 0.587, 0.299], [0, 0, 1]], np.float32)
@@ -46,10 +47,14 @@ _EDGE_WINDOW, _SHADE_WINDOW = _window(EYE_HEIGHT // 2, EYE_WIDTH // 2), _window(
 
 
 def eye_patches(bgr: Image, centres: Floats, across: Floats) -> Singles:
-    """(eye, view, row, column), from `centres` (eye, 2, xy). `across` leads from one eye to the other, in pixels."""
+    """(eye, view, row, column), from `centres` (eye, 2, xy). `across` leads from one eye to the other, in pixels.
+
+    The second eye is mirrored, so that the two look alike and can share what is learnt.
+    """
     patches = np.stack([_patch(bgr, xy, across * EYE_SPAN, EYE_WIDTH, EYE_HEIGHT) for xy in centres.reshape(-1, 2)])
     channels: Singles = _GREY_AND_RED @ patches.reshape(len(patches), -1, 3).transpose(0, 2, 1)
-    return channels.reshape(2, VIEWS, EYE_HEIGHT, EYE_WIDTH)
+    first, second = channels.reshape(2, VIEWS, EYE_HEIGHT, EYE_WIDTH)
+    return np.stack([first, second[..., ::-1]])
 
 
 def describe_eyes(patches: Singles) -> Singles:
@@ -61,7 +66,7 @@ def describe_eyes(patches: Singles) -> Singles:
     pooled = _POOL[0] @ (edges.reshape(-1, EYE_WIDTH) @ _POOL[1]).reshape(DIRECTIONS, *light.shape[:2], -1)
     edges = _unit_rows((np.sqrt(pooled) * _EDGE_WINDOW).swapaxes(0, 1).reshape(len(light), -1))
     shade = _unit_rows((_local_contrast(light, _EYE_SURROUND) * _SHADE_WINDOW).reshape(len(light), -1))
-    return np.hstack([edges, SHADE_WEIGHT * shade]).reshape(len(patches), -1) / np.float32(np.sqrt(VIEWS))
+    return np.hstack([edges, SHADE_WEIGHT * shade], dtype=np.float32).reshape(len(patches), -1) / VIEWS**0.5
 
 
 def describe_face(bgr: Image, between_eyes: Floats, across: Floats) -> Singles:

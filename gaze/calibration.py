@@ -125,7 +125,9 @@ class Calibration:
             return []
         gaps = np.array([frame.openness for frame in frames])[:, eye_rows(self.eye)].mean(axis=1)
         angles = self._angles(frames)
-        near = np.linalg.norm(angles[:, None] - angles, axis=2) < STEADY_RADIUS
+        # A poor camera, or nystagmus, shakes every frame; that is no glance.
+        shake = np.median(np.linalg.norm(np.diff(angles, axis=0), axis=1)) if len(frames) > 1 else 0.0
+        near = np.linalg.norm(angles[:, None] - angles, axis=2) < max(STEADY_RADIUS, 2 * float(shake))
         near &= gaps >= HALF_CLOSED * np.median(gaps)
         return [frames[index] for index in np.flatnonzero(near[near.sum(axis=1).argmax()])]
 

@@ -12,7 +12,7 @@ REMEMBERED = 32  # selections
 IMPLAUSIBLE = 0.45  # a miss this large means that the person was looking at something else
 MAX_MISS = 0.2  # one selection counts for no more than this
 MAX_CORRECTION = 0.25
-SHIFT_SD, APPEARANCE_SD, NOISE = 0.06, 0.3, 0.08
+SHIFT_SD, APPEARANCE_SD, NOISE = 0.06, 0.6, 0.08
 
 
 class Drift:

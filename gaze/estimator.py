@@ -13,11 +13,13 @@ from gazearm.gaze.drift import Drift
 from gazearm.gaze.features import Eye, Features, Point, as_bgr, checked_eye, eye_rows, measure
 from gazearm.gaze.fitting import CLOSED_SHARE, MIN_SPAN, Look, fit
 from gazearm.gaze.mesh import Floats, Image, Region
-from gazearm.gaze.model import SCREENS_PER_RADIAN, GazeModel
+from gazearm.gaze.model import SCREENS_PER_RADIAN, EyeModel
 
-MAX_FRAMES, MAX_LOOKS = 10_000, 2_000
-MIN_RESPONSE = 0.1  # of the eye movement that a laptop's screen calls for
-MAX_ERROR_SHARE = 0.8  # of the error of always guessing the middle
+MAX_FRAMES, MAX_LOOKS = 10_000, 1_000
+MIN_RESPONSE = 0.13  # of the eye movement that a laptop's screen calls for
+MAX_ERROR_SHARE = 0.55  # of the error of always guessing the middle
+STRAY_RATIO = 3.0  # an eye with this many times the other's error is not looking where the person is
+FRAME_NOISE = 0.1  # in screens
 JUMP = 0.1  # in face regions: more than a head moves between two frames
 RECHECK_FRAMES = 60
 
@@ -32,7 +34,7 @@ class GazeEstimator:
     `eye` is the person's own left or right. Pass `calibration` to carry on from a saved one.
     """
 
-    def __init__(self, eye: Eye = "both", calibration: GazeModel | None = None) -> None:
+    def __init__(self, eye: Eye = "both", calibration: EyeModel | None = None) -> None:
         self.eye = calibration.eye if calibration else checked_eye(eye)
         self.calibration = calibration
         self._drift = Drift()
@@ -90,7 +92,9 @@ class GazeEstimator:
         frames = [frame for frame in _faces(features) if not model.is_closed(frame)]
         if not frames:
             raise CalibrationError("The eyes were closed throughout. Try again when they are open.")
-        du, dv = (model.offset + _miss(model, frames, uv)).tolist()
+        # A miss no larger than the look's own noise is corrected by half; a large one, all but that noise.
+        miss, noise = _miss(model, frames, uv), FRAME_NOISE / len(frames) ** 0.5
+        du, dv = (model.offset + miss - noise * np.tanh(miss / (2 * noise))).tolist()
         self.calibration, self._drift = model.model_copy(update={"offset": (du, dv)}), Drift()
 
     def learn(self, features: Sequence[Features | None], uv: Point) -> bool:
@@ -105,7 +109,7 @@ class GazeEstimator:
     def forget_drift(self) -> None:
         self._drift = Drift()
 
-    def _model(self) -> GazeModel:
+    def _model(self) -> EyeModel:
         if self.calibration is None:
             raise CalibrationError("Gaze is not calibrated yet. Calibrate, or load a profile.")
         return self.calibration
@@ -136,12 +140,12 @@ def _faces(features: Iterable[Features | None]) -> list[Features]:
     return frames
 
 
-def _miss(model: GazeModel, frames: list[Features], uv: Point) -> Floats:
+def _miss(model: EyeModel, frames: list[Features], uv: Point) -> Floats:
     miss: Floats = checked_points([uv])[0] - np.median([model.locate(frame) for frame in frames], axis=0)
     return miss
 
 
-def _fit_or_refuse(looks: list[Look], eye: Eye) -> GazeModel:
+def _fit_or_refuse(looks: list[Look], eye: Eye) -> EyeModel:
     if not looks:
         raise CalibrationError("The eyes were closed throughout. Try again when they are open.")
     if len(looks) > MAX_LOOKS:
@@ -150,25 +154,39 @@ def _fit_or_refuse(looks: list[Look], eye: Eye) -> GazeModel:
     measured = np.ptp(targets, axis=0) >= MIN_SPAN
     if not measured.any():
         raise CalibrationError(
-            "The points at which a face was seen are all alike. Calibrate on points spread across the screen."
+            "The points seen with open eyes are all alike. Calibrate on points spread across the screen."
         )
     spread = targets - targets.mean(axis=0)
-    turns = np.array([look.angles(eye_rows("both")) for look in looks]) * SCREENS_PER_RADIAN
+    angles = np.array([np.mean([frame.angles for frame in look.frames], axis=0) for look in looks])
+    turns = angles.mean(axis=1) * SCREENS_PER_RADIAN
     turns -= turns.mean(axis=0)
     if (turns.std(axis=0) < MIN_RESPONSE * spread.std(axis=0))[measured].all():
         raise CalibrationError("The eyes did not move between the points. Draw attention to each, and try again.")
 
-    mirrored = bool(measured[0] and turns[:, 0] @ spread[:, 0] < 0)
-    if mirrored and len(looks) < 3:
+    # A vote among all pairs of looks, which one glance away cannot swing.
+    votes = np.sign(turns[:, None, 0] - turns[:, 0]) * (targets[:, None, 0] - targets[:, 0])
+    mirrored = bool(measured[0] and votes.sum() < 0)
+    if mirrored and len(looks) < 4:
         raise CalibrationError(
             "The eyes moved the opposite way to the points. Try again with more looks, or turn off camera mirroring."
         )
     model, errors = fit(looks, eye, mirrored)
-    if len(looks) >= 4:
-        guesses = spread * len(looks) / (len(looks) - 1)
-        share = np.abs(errors[:, measured]).mean(axis=0) / np.abs(guesses[:, measured]).mean(axis=0)
-        if share[0] > MAX_ERROR_SHARE:
-            raise CalibrationError(
-                "The eyes did not follow the points. Draw attention to each, check for glare, and try again."
-            )
+    if len(looks) < 4:
+        return model
+
+    axis = int(measured.argmax())
+    guess = np.abs(spread[:, axis]).mean() * len(looks) / (len(looks) - 1)
+
+    def error_share(errors: Floats) -> float:
+        return float(np.sort(np.abs(errors[:, axis]))[: len(looks) - len(looks) // 4].mean() / guess)
+
+    if eye == "both" and len(looks) >= 5:
+        alone = (fit(looks, "left", mirrored), fit(looks, "right", mirrored))
+        better, worse = sorted(alone, key=lambda fitted: error_share(fitted[1]))
+        if error_share(worse[1]) > max(STRAY_RATIO * error_share(better[1]), MAX_ERROR_SHARE):
+            model, errors = better
+    if error_share(errors) > MAX_ERROR_SHARE:
+        raise CalibrationError(
+            "The eyes did not follow the points. Draw attention to each, check for glare, and try again."
+        )
     return model

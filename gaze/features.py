@@ -103,7 +103,7 @@ def measure(bgr: Image, landmarks: Floats, region: Region) -> Features:
 
     across = (corners[1] - corners[0])[:2]
     across *= size_px / math.hypot(*across)
-    patches = eye_patches(bgr, np.stack([corners[:, :2], irises[:, :2]], axis=1), across)
+    patches = eye_patches(bgr, np.stack([upper[:, :2], irises[:, :2]], axis=1), across)
     half = region.size / 3
     (x0, y0), (x1, y1) = (irises[:, :2] / (width, height)).tolist()
     return Features(

@@ -1,6 +1,7 @@
-"""Fitting a `GazeModel`: robust Gaussian-process regression whose prior mean is the geometric eye model.
+"""Fitting a `EyeModel`: robust Gaussian-process regression whose prior mean is the geometric eye model.
 
-With few looks the geometry carries the estimate; with more, the eyes' appearance corrects it.
+With few looks the geometry carries the estimate; with more, the eyes' appearance corrects it. Each eye is a sample
+of its own, and as the two are near mirror images, what one shows teaches the other.
 """
 
 from collections.abc import Sequence
@@ -8,20 +9,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazearm.gaze.appearance import describe_eyes, sketch
+from gazearm.gaze.appearance import PARTS, describe_eyes, sketch
 from gazearm.gaze.features import Eye, Features, Point, eye_rows
 from gazearm.gaze.mesh import Floats
-from gazearm.gaze.model import SCREENS_PER_RADIAN, Axis, GazeModel, Posture, about_camera
+from gazearm.gaze.model import SCREENS_PER_RADIAN, Axis, EyeModel, Posture, about_camera
 
 # Prior standard deviations, in screens.
-LOOK_NOISE = (0.02, 0.03)
-APPEARANCE_SD = 1.0
-GAIN_SD = 0.35  # relative to the geometric gain
-JITTER_NOISE = 0.05  # how much the estimate may move between frames of one look
-SLIP_NOISE = 0.02  # and when the patches are cut half a pixel off
+LOOK_NOISE = (0.03, 0.045)
+APPEARANCE_SD = 1.25
+GAIN_SD = 0.3  # relative to the geometric gain
+JITTER_NOISE = 0.03  # how much one eye's estimate may move between frames of one look
+SLIP_NOISE = 0.05  # and when its patches are cut half a pixel off
+SYMMETRY = 0.9  # the correlation between the two eyes' weights
 OUTLIER_SDS = 2.0
-JITTER_FRAMES = 6  # taken from each look
+JITTER_FRAMES = 4  # taken from each look
+FEW_LOOKS = 100
 MIN_SPAN = 0.25  # of the screen: targets closer than this along an axis do not measure it
+FAR_SCREENS = 0.8  # from the middle of the targets, by the geometry: surely off the screen
 CLOSED_SHARE = 0.6  # of the usual gap between the lids; a look at the bottom of a screen leaves about 0.85
 
 
@@ -32,12 +36,8 @@ class Look:
     target: Point
     frames: Sequence[Features]
 
-    def angles(self, rows: slice) -> Floats:
-        mean: Floats = np.mean([frame.angles[rows] for frame in self.frames], axis=(0, 1))
-        return mean
 
-
-def fit(looks: Sequence[Look], eye: Eye, mirrored: bool, like: GazeModel | None = None) -> tuple[GazeModel, Floats]:
+def fit(looks: Sequence[Look], eye: Eye, mirrored: bool, like: EyeModel | None = None) -> tuple[EyeModel, Floats]:
     """The model, and for each look the error (u, v) with which the other looks predict it.
 
     `like` says which axes count as measured, when a look has been held out of its calibration.
@@ -49,80 +49,98 @@ def fit(looks: Sequence[Look], eye: Eye, mirrored: bool, like: GazeModel | None 
         roll_rad=float(np.median([frame.roll_rad for frame in frames])),
         mirrored=mirrored,
     )
-    shown = np.array([look.target for look in looks])
-    means, jitter = [], []
-    for look in looks:
-        table = np.array([_row(frame, look.target, posture, rows) for frame in look.frames])
-        means.append(table.mean(axis=0))
-        # Two frames of one look differ only by what the estimate should ignore.
-        if len(table) > 1:
-            some = np.unique(np.linspace(0, len(table) - 1, JITTER_FRAMES).round().astype(int))
-            jitter.extend(table[some] - means[-1])
-    centre = np.mean(means, axis=0)
-    slips = _slips(looks, rows)
-    table = np.vstack([means - centre, *jitter, np.pad(slips, ((0, 0), (4, 0)))])
-    targets, angles, appearance = table[:, :2], table[:, 2:4], table[:, 4:]
-    variance = APPEARANCE_SD**2 / (rows.stop - rows.start)
-    likeness = variance * appearance @ appearance.T
-    is_look = (np.arange(len(table)) < len(looks)).astype(float)
+    centre, table = _examples(looks, posture, rows)
+    examples, eyes, _ = table.shape
+    table = table.reshape(examples * eyes, -1)
+    is_look = np.arange(len(table)) < len(looks) * eyes
+    side = np.tile(np.arange(eyes), examples)
+    same_eye = side[:, None] == side
 
+    # Each part of the appearance is fitted alone and the fits are averaged. In a single fit, glare that happens to
+    # explain the few looks would relieve the other parts of explaining them.
+    count = PARTS if len(looks) <= FEW_LOOKS else 1
+    parts = table[:, 4:].reshape(len(table), count, -1).swapaxes(0, 1)
+    likeness = APPEARANCE_SD**2 * count * parts @ parts.swapaxes(1, 2)
+    intercepts = same_eye * np.outer(is_look, is_look)
+
+    shown = np.array([look.target for look in looks])
     axes, errors = [], []
     for index, gain in enumerate(SCREENS_PER_RADIAN):
         gain = -gain if mirrored and index == 0 else gain
-        geometric = gain * angles[:, index]
-        kernel = likeness + GAIN_SD**2 * np.outer(geometric, geometric) + np.outer(is_look, is_look)
-        noise = np.repeat([LOOK_NOISE[index], JITTER_NOISE, SLIP_NOISE], [len(looks), len(jitter), len(slips)]) ** 2
-        dual, error = _solve_robustly(kernel, noise, targets[:, index] - geometric, len(looks))
-        weights = variance * dual @ appearance
+        geometric = gain * table[:, 2 + index]
+        # Looking right turns one eye toward the nose and the other away; looking down turns both alike.
+        sharing = np.where(np.eye(eyes), 1.0, SYMMETRY if index else -SYMMETRY)
+        kernels = likeness * sharing[side][:, side] + GAIN_SD**2 * np.outer(geometric, geometric) + intercepts
+        noise = np.where(is_look, LOOK_NOISE[index], JITTER_NOISE)
+        noise[-2 * eyes :] = SLIP_NOISE
+        duals, misses = _solve_robustly(kernels, noise**2, table[:, index] - geometric, len(looks), eyes)
+        weights = APPEARANCE_SD**2 / eyes * ((sharing[:, side] * duals[:, None]) @ parts).swapaxes(0, 1).ravel()
+        dual = duals.mean(axis=0)
         axes.append(
             Axis(
-                intercept=centre[index] + dual @ is_look - weights @ centre[4:],
-                gain=gain * max(1 + GAIN_SD**2 * dual @ geometric, 1e-3),
-                mean_angle=centre[2 + index],
+                intercept=centre[0, index] + dual @ is_look / eyes - weights @ centre[:, 4:].ravel(),
+                gain=gain * (1 + GAIN_SD**2 * dual @ geometric),
+                mean_angle=centre[:, 2 + index].mean(),
                 mean_target=shown[:, index].mean(),
+                far=max(FAR_SCREENS, 1.5 * float(np.percentile(np.abs(geometric[is_look]), 75))),
                 weights=weights.round(7).tolist(),
                 measured=like.axes[index].measured if like else bool(np.ptp(shown[:, index]) >= MIN_SPAN),
             )
         )
-        errors.append(error)
+        errors.append(misses.mean(axis=(0, 2)))
 
-    gaps = [np.mean([frame.openness[rows] for frame in look.frames]) for look in looks]
-    model = GazeModel(
+    gap = float(np.median([np.mean([frame.openness[rows] for frame in look.frames]) for look in looks]))
+    model = EyeModel(
         eye=eye,
         posture=posture,
         axes=(axes[0], axes[1]),
-        openness=float(np.median(gaps)),
-        closed_below=CLOSED_SHARE * float(np.median(gaps)),
+        closed_below=CLOSED_SHARE * gap,
         face_sketch=sketch(np.mean([frame.face for frame in frames], axis=0)).round(4).tolist(),
     )
     return model, np.column_stack(errors)
 
 
-def _row(frame: Features, target: Point, posture: Posture, rows: slice) -> Floats:
-    """The target as it would have been from the usual posture, the two angles, and the appearance."""
-    usual = about_camera(target, 1 / posture.change(frame))
-    return np.concatenate([usual, frame.angles[rows].mean(axis=0), frame.appearance[rows].ravel()])
+def _examples(looks: Sequence[Look], posture: Posture, rows: slice) -> tuple[Floats, Floats]:
+    """The mean look, and differences from it shaped (example, eye, column). Columns: target, angles, appearance.
 
+    First comes each look's mean. The rest are changes that must not move the estimate: between frames of one look,
+    and last, two for landmarks that slip across and down.
+    """
+    means, jitter = [], []
+    for look in looks:
+        # Each target as it would have been from the usual posture.
+        targets = np.array([about_camera(look.target, 1 / posture.change(frame)) for frame in look.frames])
+        angles = np.array([frame.angles[rows] for frame in look.frames])
+        appearance = np.array([frame.appearance[rows] for frame in look.frames])
+        table = np.concatenate([np.broadcast_to(targets[:, None], angles.shape), angles, appearance], axis=2)
+        means.append(table.mean(axis=0))
+        if len(table) > 1 and len(looks) <= FEW_LOOKS:
+            some = np.unique(np.linspace(0, len(table) - 1, JITTER_FRAMES).round().astype(int))
+            jitter.extend(table[some] - means[-1])
+    centre = np.mean(means, axis=0)
 
-def _slips(looks: Sequence[Look], rows: slice) -> Floats:
-    """How the appearance changes when the landmarks slip half a pixel across, and down."""
     patches = np.concatenate([look.frames[0].patches[rows] for look in looks[:: 1 + len(looks) // 16]])
-    slipped = [np.maximum(patches + np.gradient(patches, axis=axis) / 2, 0) for axis in (-1, -2)]
-    changes = np.array([describe_eyes(moved) for moved in slipped], float) - describe_eyes(patches)
-    mean: Floats = changes.reshape(2, -1, looks[0].frames[0].appearance[rows].size).mean(axis=1)
-    return mean
+    slipped = [describe_eyes(np.maximum(patches + np.gradient(patches, axis=axis) / 2, 0)) for axis in (-1, -2)]
+    slips = np.pad(slipped - describe_eyes(patches), ((0, 0), (0, 0), (4, 0))).reshape(2, -1, *centre.shape)
+    return centre, np.array([*(means - centre), *jitter, *slips.mean(axis=1)])
 
 
-def _solve_robustly(kernel: Floats, noise: Floats, values: Floats, looks: int) -> tuple[Floats, Floats]:
-    """The dual weights and leave-one-out errors. A look that the others cannot explain is trusted less."""
-    doubt = np.zeros_like(noise)
-    for _ in range(4):
-        inverse = np.linalg.inv(kernel + np.diag(noise + doubt))
-        dual, precision = inverse @ values, np.diag(inverse)[:looks]
-        error, expected = dual[:looks] / precision, 1 / precision - doubt[:looks]
+def _solve_robustly(kernels: Floats, noise: Floats, values: Floats, looks: int, eyes: int) -> tuple[Floats, Floats]:
+    """Each kernel's dual weights, and its errors (look, eye) with that look left out.
+
+    A look that the others cannot explain is trusted less.
+    """
+    own = np.arange(looks * eyes).reshape(looks, eyes)
+    doubt = np.zeros(kernels.shape[:2])
+    for _ in range(3):
+        inverses = np.linalg.inv(kernels + np.eye(len(noise)) * (noise + doubt)[:, None, :])
+        duals = inverses @ values
+        covariances = np.linalg.inv(inverses[:, own[:, :, None], own[:, None, :]])
+        misses = -np.einsum("klij,klj->kli", covariances, duals[:, own])
         if looks < 5:  # too few to say which is the odd one out
             break
-        surprise = error**2 / expected
-        surprise /= max(float(np.median(surprise)) / 0.455, 0.3)  # 0.455 is the median of chi-squared
-        doubt[:looks] = expected * np.maximum(surprise / OUTLIER_SDS**2 - 1, 0)
-    return dual, -error
+        expected = np.diagonal(covariances, axis1=2, axis2=3) - doubt[:, own]
+        surprise = misses**2 / expected
+        surprise /= np.maximum(np.median(surprise, axis=(1, 2), keepdims=True) / 0.455, 0.3)  # chi-squared's median
+        doubt[:, own] = expected * np.maximum(surprise / OUTLIER_SDS**2 - 1, 0)
+    return duals, misses

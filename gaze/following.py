@@ -7,7 +7,7 @@ from gazearm.gaze import mesh
 from gazearm.gaze.appearance import Singles, sketch
 from gazearm.gaze.features import Features, measure
 from gazearm.gaze.mesh import Image, Region
-from gazearm.gaze.model import GazeModel
+from gazearm.gaze.model import EyeModel
 
 # Shifts are in face regions (about 30 cm), growth in logarithms, and likeness is a dot product of faces.
 SAME_FACE_SHIFT = 0.25
@@ -36,7 +36,7 @@ class FaceFollower:
         self._seen_t = self._surveyed_t = -math.inf
         self._last_face: Singles | None = None
 
-    def find(self, bgr: Image, t: float, calibration: GazeModel | None, any_size: bool = False) -> Features | None:
+    def find(self, bgr: Image, t: float, calibration: EyeModel | None, any_size: bool = False) -> Features | None:
         if bgr.shape != self._shape:  # another camera: places mean nothing now
             self._shape, self._seat, self._bystanders = bgr.shape, None, []
         self.stranger = None
@@ -65,7 +65,7 @@ class FaceFollower:
 
     @staticmethod
     def _first_choices(
-        faces: list[tuple[Features, Region]], calibration: GazeModel | None, any_size: bool
+        faces: list[tuple[Features, Region]], calibration: EyeModel | None, any_size: bool
     ) -> list[tuple[Features, Region]]:
         if calibration is None or any_size:
             return faces

@@ -27,7 +27,7 @@ Floats = NDArray[np.float64]
 CROP_PX = 192  # the mesh network's input
 MARGIN = 1.5  # it was trained on crops this much larger than the face
 DETECTOR_PX = 384
-SETTLED = 0.03  # a crop this near to the face it yields, in crop sizes, is not worth cutting again
+SETTLED = 0.012  # a crop this near to the face it yields, in crop sizes, is not worth cutting again
 MAX_PASSES = 3
 
 # Working on the caller's thread saves two thread switches a frame.

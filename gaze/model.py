@@ -1,6 +1,7 @@
 """A person's calibration: the fitted map from features to a point on the screen. It holds no picture."""
 
 import cmath
+import math
 from functools import cached_property
 from typing import Annotated, Self
 
@@ -13,8 +14,9 @@ from gazearm.gaze.features import Eye, Features, Point, eye_rows
 ASPECT = 16 / 9
 CAMERA_UV = (0.5, 0.0)
 MAX_DISTANCE_RATIO = 1.5
-DISTANCE_POWER = 1.0
-SCREENS_PER_RADIAN = (2.0, 3.0)  # a laptop at arm's length, allowing that the mesh understates the eye's turn
+# A turn of the head alone changes its measured size and tilt by about this much.
+STILL_DISTANCE, STILL_TILT_RAD = 0.04, 0.06
+SCREENS_PER_RADIAN = (1.75, 2.5)  # a laptop at arm's length, allowing that the mesh understates the eye's turn
 
 Positive = Annotated[float, Field(gt=0)]
 
@@ -30,12 +32,14 @@ class Posture(BaseModel):
 
     def change(self, features: Features) -> complex:
         """Leaning back scales every look about the camera, and tilting the head turns it: one complex factor."""
-        further = min(max(self.size / features.size, 1 / MAX_DISTANCE_RATIO), MAX_DISTANCE_RATIO)
-        tilt_rad = features.roll_rad - self.roll_rad
-        return cmath.rect(further**DISTANCE_POWER, ROLL * (tilt_rad if self.mirrored else -tilt_rad))
+        further = _beyond(math.log(self.size / features.size), STILL_DISTANCE)
+        further = min(max(math.exp(further), 1 / MAX_DISTANCE_RATIO), MAX_DISTANCE_RATIO)
+        tilt_rad = _beyond(math.remainder(features.roll_rad - self.roll_rad, math.tau), STILL_TILT_RAD)
+        return cmath.rect(further, tilt_rad if self.mirrored else -tilt_rad)
 
 
-ROLL = 1.0
+def _beyond(value: float, margin: float) -> float:
+    return math.copysign(max(abs(value) - margin, 0), value)
 
 
 def about_camera(uv: Point, factor: complex) -> Point:
@@ -52,11 +56,12 @@ class Axis(BaseModel):
     gain: float
     mean_angle: float
     mean_target: float
+    far: Positive  # in screens: a turn beyond this is off the screen, whatever the eyes look like
     weights: tuple[float, ...] = Field(repr=False)
     measured: bool  # False if the targets hardly differed along this axis
 
 
-class GazeModel(BaseModel):
+class EyeModel(BaseModel):
     """What `GazeEstimator.calibrate` fits and a profile stores."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -65,7 +70,6 @@ class GazeModel(BaseModel):
     posture: Posture
     axes: tuple[Axis, Axis]
     offset: Point = (0.0, 0.0)  # from re-centring
-    openness: Positive
     closed_below: Positive
     face_sketch: tuple[float, ...] = Field(min_length=SKETCH_LENGTH, max_length=SKETCH_LENGTH, repr=False)
 
@@ -91,28 +95,23 @@ class GazeModel(BaseModel):
         return bool(features.openness[self.rows].mean() < self.closed_below)
 
     def locate(self, features: Features) -> Point:
-        angles = features.angles[self.rows].mean(axis=0).tolist()
+        turns = (features.angles[self.rows].mean(axis=0) - [axis.mean_angle for axis in self.axes]).tolist()
         looks = (self._weights @ features.appearance[self.rows].ravel()).tolist()
-        u, v = (
-            axis.intercept + axis.gain * (angle - axis.mean_angle) + look
-            for axis, angle, look in zip(self.axes, angles, looks, strict=True)
-        )
+        u, v = (axis.intercept + axis.gain * turns[i] + looks[i] for i, axis in enumerate(self.axes))
         point = list(about_camera((u, v), self.posture.change(features)))
         for index, axis in enumerate(self.axes):
-            turn = SCREENS_PER_RADIAN[index] * (angles[index] - axis.mean_angle)
+            turn = SCREENS_PER_RADIAN[index] * turns[index]
+            turn = -turn if self.posture.mirrored and index == 0 else turn
             point[index] = _kept_off_screen(point[index] if axis.measured else axis.mean_target, turn, axis)
         if self.is_closed(features):
             point[1] = self.axes[1].mean_target  # closed lids would read as a look at the floor
         return point[0] + self.offset[0], point[1] + self.offset[1]
 
 
-FAR = 1.0
-
-
 def _kept_off_screen(place: float, turn: float, axis: Axis) -> float:
     """Appearance says nothing about looks far beyond the targets, so there the geometry alone pushes outward."""
-    beyond = abs(turn) - FAR
+    beyond = abs(turn) - axis.far
     if beyond <= 0:
         return place
-    outward = 1.0 if turn * axis.gain > 0 else -1.0
+    outward = 1.0 if turn > 0 else -1.0
     return axis.mean_target + outward * max(outward * (place - axis.mean_target), 2 * beyond)

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 from gazearm import files
 from gazearm.errors import InputError
 from gazearm.gaze.estimator import GazeEstimator
-from gazearm.gaze.model import GazeModel
+from gazearm.gaze.model import EyeModel
 
 FORMAT_VERSION = 1
 MAX_NAME_LENGTH = 40
@@ -26,7 +26,7 @@ class Profile(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     name: str
-    calibration: GazeModel | None = None
+    calibration: EyeModel | None = None
     camera: str | None = None
     window: tuple[PositiveInt, PositiveInt] | None = None
     decoder: dict[str, Any] = Field(default_factory=dict)

@@ -9,7 +9,7 @@ from gazearm.gaze.estimator import GazeEstimator
 from gazearm.gaze.features import Features, Point, as_bgr, eye_rows
 from gazearm.gaze.following import MIN_SIZE_SHARE, FaceFollower
 from gazearm.gaze.mesh import Image
-from gazearm.gaze.model import GazeModel
+from gazearm.gaze.model import EyeModel
 
 State = Literal["tracking", "blink", "no_face", "uncalibrated"]
 
@@ -17,7 +17,7 @@ DARK, BRIGHT = 35, 235  # grey levels
 MIN_EYE_DISTANCE_PX = 40
 MOVED_RATIO = 1.35
 LONG_BLINK_S = 3.0
-MIRROR_LIKENESS, MIRROR_MARGIN = 0.6, 0.1
+MIRROR_LIKENESS, MIRROR_MARGIN = 0.6, 0.15
 MIRROR_VOTES = 10  # frames
 
 MIRRORED = "The picture has been mirrored since calibration. Change the camera's setting back, or calibrate again."
@@ -61,7 +61,7 @@ class GazeTracker:
             return Tracked("no_face", advice=_why_no_face(bgr, follower.stranger, model))
 
         rows = model.rows if model else eye_rows(estimator.eye)
-        box, eyes = features.box, features.irises[rows]
+        box, eyes = features.box, tuple(list(features.irises)[rows])
         closed = self._blinks.is_blink(float(features.openness[rows].mean()), t, model.closed_below if model else None)
         if not closed or self._open_t is None:
             self._open_t = t
@@ -78,12 +78,12 @@ class GazeTracker:
         return Tracked("tracking", estimator.predict(features), features, box, eyes, _advice(features, model))
 
 
-def _is_mirrored(features: Features, model: GazeModel) -> bool:
+def _is_mirrored(features: Features, model: EyeModel) -> bool:
     flipped = float(sketch(features.face, mirrored=True) @ model.sketch)
     return flipped > MIRROR_LIKENESS and flipped > float(sketch(features.face) @ model.sketch) + MIRROR_MARGIN
 
 
-def _why_no_face(bgr: Image, stranger: Features | None, model: GazeModel | None) -> str:
+def _why_no_face(bgr: Image, stranger: Features | None, model: EyeModel | None) -> str:
     if stranger is None:
         return TOO_DARK if bgr[::16, ::16].mean() < DARK else "No face is in view. Aim the camera at the face."
     if model and _is_mirrored(stranger, model):
@@ -93,7 +93,7 @@ def _why_no_face(bgr: Image, stranger: Features | None, model: GazeModel | None)
     return "The face in view is not the one being followed. If it is the right person, re-centre."
 
 
-def _advice(features: Features, model: GazeModel | None) -> str | None:
+def _advice(features: Features, model: EyeModel | None) -> str | None:
     brightness = float(features.patches[:, 0].mean())
     if brightness < DARK:
         return TOO_DARK

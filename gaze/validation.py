@@ -11,7 +11,7 @@ from gazearm.gaze.estimator import CalibrationError, GazeEstimator
 from gazearm.gaze.features import Point
 from gazearm.gaze.fitting import Look, fit
 from gazearm.gaze.mesh import Floats
-from gazearm.gaze.model import ASPECT, GazeModel
+from gazearm.gaze.model import ASPECT, EyeModel
 
 ARROW_REACH = (0.42, 0.4)  # from the centre of the screen
 EIGHT_HITS, STEER_HITS, USABLE_HITS = 0.85, 0.75, 0.5  # shares of single frames nearest the arrow meant
@@ -58,7 +58,7 @@ def cross_validate(calibration: Calibration, aspect: float = ASPECT) -> Validati
     return _judge(calibration.points, samples, whole, aspect)
 
 
-def _judge(points: list[Point], samples: list[list[Point]], model: GazeModel, aspect: float) -> Validation:
+def _judge(points: list[Point], samples: list[list[Point]], model: EyeModel, aspect: float) -> Validation:
     scale = np.array([aspect, 1]) / math.hypot(aspect, 1)
     regions = []
     for point, estimates in zip(points, samples, strict=True):
