@@ -1,6 +1,7 @@
 """How good a calibration is, region by region, and which controls it will support."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from gazearm.gaze.calibration import Calibration
 from gazearm.gaze.estimator import CalibrationError, GazeEstimator
-from gazearm.gaze.features import Point
+from gazearm.gaze.features import Features, Point
 from gazearm.gaze.fitting import Look, fit
 from gazearm.gaze.mesh import Floats
 from gazearm.gaze.model import ASPECT, EyeModel
@@ -16,6 +17,7 @@ from gazearm.gaze.model import ASPECT, EyeModel
 ARROW_REACH = (0.42, 0.4)  # from the centre of the screen
 EIGHT_HITS, STEER_HITS, USABLE_HITS = 0.85, 0.75, 0.5  # shares of single frames nearest the arrow meant
 POINT_ERROR = 0.03  # of the diagonal: about the size of a block in the table view
+ENOUGH_POINTS = 5
 REDO_ERROR, REDO_RATIO = 0.1, 2.0
 
 
@@ -46,15 +48,25 @@ def validate(estimator: GazeEstimator, calibration: Calibration, aspect: float =
 
 
 def cross_validate(calibration: Calibration, aspect: float = ASPECT) -> Validation:
-    """Judge a calibration with no more looks: each point is estimated from the others, which errs on the poor side."""
+    """Judge a calibration with no more looks: each point is estimated from the others, which errs on the poor side.
+
+    With under five points none can be spared. The second half of each look is then estimated from the first halves,
+    which errs on the good side, so no more than four directions are advised.
+    """
     whole = calibration.finish().calibration
     assert whole is not None
     looks = [Look(point, frames) for point, frames in zip(calibration.points, calibration.looks, strict=True)]
-    samples: list[list[Point]] = []
-    for look in looks:
-        others = [other for other in looks if other is not look and other.frames]
-        model, _ = fit(others, whole.eye, whole.posture.mirrored, like=whole)
-        samples.append([model.locate(frame) for frame in look.frames])
+    seen = [look for look in looks if look.frames]
+
+    def estimate(frames: Sequence[Features], known: list[Look]) -> list[Point]:
+        model, _ = fit(known, whole.eye, whole.posture.mirrored, like=whole)
+        return [model.locate(frame) for frame in frames]
+
+    if len(seen) < ENOUGH_POINTS:
+        halves = [Look(look.target, look.frames[: (len(look.frames) + 1) // 2]) for look in seen]
+        samples = [estimate(look.frames[len(look.frames) // 2 :], halves) for look in looks]
+    else:
+        samples = [estimate(look.frames, [other for other in seen if other is not look]) for look in looks]
     return _judge(calibration.points, samples, whole, aspect)
 
 
@@ -76,7 +88,7 @@ def _judge(points: list[Point], samples: list[list[Point]], model: EyeModel, asp
     grid = np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])
     nine, five = (_hits(seen, 0.5 + layout * ARROW_REACH) for layout in (grid, grid[np.abs(grid).sum(axis=1) < 2]))
     both_ways = all(axis.measured for axis in model.axes)
-    directions: Literal[8, 4] = 8 if both_ways and nine >= EIGHT_HITS else 4
+    directions: Literal[8, 4] = 8 if both_ways and len(seen) >= ENOUGH_POINTS and nine >= EIGHT_HITS else 4
     mode: Literal["step", "steer", "point"] = "steer" if both_ways and five >= STEER_HITS else "step"
     if directions == 8 and error <= POINT_ERROR:
         mode = "point"

@@ -31,6 +31,9 @@ PERMISSION = {
     "linux": "check that you are in the 'video' group",
 }
 
+# OpenCV reads this once, when the process first touches a video. Our own errors say what went wrong.
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+
 
 class CameraError(GazearmError):
     """A camera or video cannot be opened."""
@@ -93,8 +96,9 @@ class Camera:
     def fps(self) -> float:
         """Fresh frames a second, lately; 0 until there have been two."""
         with self._changed:
-            span_s = self._times[-1] - self._times[0] if self._times else 0.0
-            return (len(self._times) - 1) / span_s if span_s > 0 else 0.0
+            gaps_s = sorted(np.diff(self._times).tolist())
+        usual_s = gaps_s[:-1] or gaps_s  # one outage that is over says nothing of the rate
+        return len(usual_s) / sum(usual_s) if sum(usual_s) > 0 else 0.0
 
     def problem(self, now: float) -> str | None:
         """What is wrong, with the cure, or None."""
@@ -147,8 +151,6 @@ class Camera:
             self._unplugged = False
             if self._repeating:
                 return
-            if len(self._times) > 1 and frame.t - self._times[-1] > max(STALE_S, 3 / (self.fps or 1)):
-                self._times.clear()  # an outage that is over says nothing of the rate
             self._times.append(frame.t)
             self._waiting = frame
             self._changed.notify_all()
@@ -173,15 +175,10 @@ def _read(capture: cv2.VideoCapture) -> NDArray[Any] | None:
     return image if ok else None
 
 
-def _quieten_opencv() -> None:
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    cv2.setLogLevel(0)
-
-
 def _open_camera(number: int) -> cv2.VideoCapture:
     if not 0 <= number < 100:  # OpenCV reads the hundreds as a backend, and -1 as any camera
         raise CameraError(f"There is no camera {number}. Cameras are numbered from 0.")
-    _quieten_opencv()
+    cv2.setLogLevel(0)
     capture = cv2.VideoCapture(number, BACKENDS.get(sys.platform, cv2.CAP_ANY))
     if capture.isOpened():
         capture.set(cv2.CAP_PROP_FRAME_WIDTH, SIZE_PX[0])
@@ -196,7 +193,7 @@ def _open_camera(number: int) -> cv2.VideoCapture:
 def _open_file(path: Path) -> cv2.VideoCapture:
     if not path.is_file():
         raise CameraError(f"There is no video at {path}. Check the path.")
-    _quieten_opencv()
+    cv2.setLogLevel(0)
     trial = cv2.VideoCapture(str(path.resolve()))
     playable = _read(trial) is not None
     trial.release()
