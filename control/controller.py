@@ -133,6 +133,7 @@ class Controller:
 
     def _drive(self, now: Observation, arm: ArmState, elapsed_s: float, halted: bool) -> list[Command]:
         moment = self._perceive(now, arm, elapsed_s)
+        self._motion.follow(now.t, arm)
         table, state = now.table, self.supervisor.state
         if table is not None:
             self.objects.see(table)
@@ -186,7 +187,19 @@ class Controller:
         watching_s = elapsed_s if self._eyes_open and unseen_s <= _SAMPLE_LASTS_S else 0.0
         switch = any(order.kind == "switch" for order in now.orders)
         label = ELSEWHERE if self.gaze and is_off_screen(self.gaze) else self.decoder.label
-        return Moment(now.t, elapsed_s, arm, label, self.decoder.belief, sample, watching_s, unseen_s, switch)
+        return Moment(
+            now.t,
+            elapsed_s,
+            arm,
+            label,
+            self.decoder.belief,
+            self.decoder.lead,
+            self.decoder.margin,
+            sample,
+            watching_s,
+            unseen_s,
+            switch,
+        )
 
     def _take(self, sample: GazeSample) -> ScreenPoint | None:
         gaze = sample.uv if sample.uv and math.isfinite(sample.uv[0] + sample.uv[1]) else None

@@ -19,9 +19,9 @@ ModeFactory = Callable[[Context], Mode]
 MODES: dict[str, ModeFactory] = {"steer": Steer, "step": Step, "point": PointAndGo, "play": Play}
 
 # How likely a look at each button is beforehand, against 1 for an arrow.
-_WEIGHTS = {"sleep": 0.15, "pick": 1.0, "place": 0.7, "confirm": 2.0, "stop": 0.2, "wake": 1.0}
+_WEIGHTS = {"sleep": 0.15, "pick": 1.0, "place": 0.7, "confirm": 3.0, "stop": 0.2, "wake": 1.0}
 # In dwells. In point mode the tick is all that stands between looking around and a move.
-_DWELLS = {"sleep": 1.5, "pick": 1.0, "place": 1.2, "confirm": 1.3, "stop": 1.5, "wake": 1.5}
+_DWELLS = {"sleep": 1.5, "pick": 1.0, "place": 1.2, "confirm": 1.1, "stop": 1.5, "wake": 1.5}
 _GO_DWELLS = 1.9
 _ERRAND_SURVIVES_S = 3.0
 
@@ -45,7 +45,7 @@ class Interface:
     @property
     def weights(self) -> dict[str, float]:
         """What the decoder should expect. Arrows stay even when they do nothing, so as not to be taken for a button."""
-        weights = dict.fromkeys(self._context.layout.arrows, 1.0 if self.phase in DRIVING else 0.3)
+        weights = dict.fromkeys(self._context.layout.arrows, 1.0 if self.phase in DRIVING else 0.15)
         # The gaze lingers on a button that has gone, and must not be read as the arrow beside it.
         if self._spent:
             weights[self._spent[0]] = 1.0
@@ -122,7 +122,7 @@ class Interface:
             self._spent = now.label, now.t + reaction_s + 1.0
             self._press(name, now)
         elif "confirm" in self.buttons and name != "confirm":
-            patience = 5 if self.mode.asking or self._context.settings.select_by == "switch" else 3
+            patience = 8 if self.mode.asking or self._context.settings.select_by == "switch" else 4
             if now.t > self._asked_t + reaction_s + patience * max(dwell_s, 0.6) and not self.dwell.progress:
                 self.cancel()
 

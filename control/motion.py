@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from gazearm.control.gate import HEIGHT_TOLERANCE_MM, Stretch
 from gazearm.control.messages import TICK_S
-from gazearm.hardware.dobot.driver import ALONG_SHARE
+from gazearm.hardware.dobot.path import ALONG_SHARE, TURN_SHARE
 from gazearm.hardware.dobot.state import ArmState
 
 ARRIVED_MM = 0.3
 
 _MAX_AHEAD_MM = 23.0
 _SHARPEST_TURN = math.radians(70)  # beyond this the arm stops and sets off again
-_TURNING_SHARE = 0.7  # of the acceleration limit
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +29,15 @@ class Motion:
         self._acceleration_mm_s2 = acceleration_mm_s2
         self._carry_z_mm = carry_z_mm
         self._heading: float | None = None
+        self._was: tuple[float, tuple[float, float, float]] | None = None
+        self._speed_mm_s = 0.0
+
+    def follow(self, t: float, arm: ArmState) -> None:
+        """Call every tick, to keep track of the arm's speed."""
+        if self._was is None or t - self._was[0] > TICK_S / 2:
+            position = arm.x, arm.y, arm.z
+            self._speed_mm_s = math.dist(position, self._was[1]) / (t - self._was[0]) if self._was else 0.0
+            self._was = t, position
 
     def next_stretch(self, wish: Wish, arm: ArmState, speed_limit_mm_s: float) -> Stretch | None:
         x, y, z = arm.queue_end
@@ -59,7 +67,7 @@ class Motion:
                 return None
             # v²/r ≤ a, and the arm cannot be faster than it could stop from in what is queued.
             speed_squared = min(speed_mm_s**2, 2 * self._acceleration_mm_s2 * arm.ahead_mm)
-            most = _TURNING_SHARE * self._acceleration_mm_s2 * max(length_mm, 0.0) / max(speed_squared, 1.0)
+            most = 0.9 * TURN_SHARE * self._acceleration_mm_s2 * max(length_mm, 0.0) / max(speed_squared, 1.0)
             if abs(turn) > most:
                 # A bend this tight cannot be finished before the end: let the arm slow down first.
                 if abs(turn) * length_mm / max(most, 1e-9) > distance_mm:
@@ -73,5 +81,7 @@ class Motion:
 
     def _room_mm(self, speed_mm_s: float, arm: ArmState) -> float:
         """The arm brakes for the end of its queue, so it needs its stopping distance and two ticks of travel."""
+        # Queueing for a speed that it cannot have yet would only commit it further.
+        speed_mm_s = min(speed_mm_s, self._speed_mm_s + 3 * TICK_S * self._acceleration_mm_s2)
         lead_mm = speed_mm_s**2 / (2 * ALONG_SHARE * self._acceleration_mm_s2) + 2 * speed_mm_s * TICK_S + ARRIVED_MM
         return min(lead_mm, _MAX_AHEAD_MM) - arm.ahead_mm

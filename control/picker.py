@@ -11,11 +11,12 @@ from gazearm.control.grid import Floats, TableGrid
 from gazearm.control.layout import View
 from gazearm.gaze.intent_model import GazeModel, ScreenPoint
 
-_SURE = 0.985
+_SURE = 0.998
+_SURE_OF_SPOT = 0.93
 _WITHIN_MM = 11.0
 _STRAY = 0.002  # the likelihood of a look at nothing in particular, relative to one right on target
-_MAX_LOOKS = 7
-_SMALLEST_HALF_VIEW_MM = 22.0
+_MAX_LOOKS = 10
+_SMALLEST_HALF_VIEW_MM = 15.0
 _LEAST_SPREAD = np.array([0.004, 0.006])
 
 
@@ -45,7 +46,12 @@ class Picker:
 
         best = int(belief.argmax())
         near = np.hypot(*(self._candidates - self._candidates[best]).T) <= _WITHIN_MM
-        if belief[near].sum() >= _SURE:
+        if best < self._object_count:
+            # Mistaking one object for another is worse than taking a place right beside it for the object.
+            sure = belief[best] >= _SURE * belief[: self._object_count].sum() and belief[near].sum() >= _SURE_OF_SPOT
+        else:
+            sure = belief[near].sum() >= _SURE_OF_SPOT
+        if sure:
             x, y = self._candidates[best] if best < self._object_count else self._mean(belief * near)
             return float(x), float(y)
         if self._looks >= _MAX_LOOKS:
@@ -62,9 +68,9 @@ class Picker:
         edges = []
         for along in self._candidates.T:
             order = np.argsort(along)
-            edges.append(along[order][np.searchsorted(np.cumsum(belief[order]), [0.004, 0.996])])
+            edges.append(along[order][np.searchsorted(np.cumsum(belief[order]), [0.025, 0.975])])
         (low_x, high_x), (low_y, high_y) = edges
         x, y = float(low_x + high_x) / 2, float(low_y + high_y) / 2
-        half_x, half_y = (max(float(high - low) / 2 + 8, _SMALLEST_HALF_VIEW_MM) for low, high in edges)
+        half_x, half_y = (max(float(high - low) / 2 + 4, _SMALLEST_HALF_VIEW_MM) for low, high in edges)
         view = self._overview.fitted((x, y), [(x + half_x, y + half_y)])
         return replace(view, heights_per_mm=max(view.heights_per_mm, self._overview.heights_per_mm))

@@ -33,7 +33,7 @@ class Play(Mode):
             self.cancel()
             self.reason = HOLD_OVER
             return None
-        on_screen = replace(now, label=REST, belief={REST: 1.0})
+        on_screen = replace(now, label=REST, belief={REST: 1.0}, margin=math.inf)
         if not looking:
             self.cancel()
         elif self.held is None and self.dwell.completes(on_screen, self.context.settings.dwell_s / 2):

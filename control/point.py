@@ -68,7 +68,7 @@ class PointAndGo(Mode):
         context = self.context
         # Until the person has reacted, they are still looking at where things were in the last view.
         if self._deaf_until is None:
-            self._deaf_until = now.t + context.model.reaction_s + 0.2
+            self._deaf_until = now.t + context.model.reaction_s + 0.12
         if self._picker and now.t > self._deaf_until + _ZOOM_LASTS_S + context.settings.dwell_s:
             self._show_overview()
             return

@@ -9,6 +9,8 @@ from gazearm.hardware.dobot.state import ArmState
 MAX_HOLD_S = 6.0
 _LOOK_AWAY_S = 0.3
 _FADE_S = 0.2
+_CLEAR_MARGIN = 3.0
+_LEAST_RATE = 0.05
 
 
 @dataclass(slots=True)
@@ -20,6 +22,8 @@ class Moment:
     arm: ArmState
     label: str  # what the decoder believes is being looked at
     belief: dict[str, float]
+    lead: float  # log odds against this being a look at the table view
+    margin: float  # log odds against the nearest rival, from the last sample alone
     sample: ScreenPoint | None  # only if it is new in this tick
     watching_s: float  # how much of this tick had the eyes open and tracked
     unseen_s: float  # since the last good sample
@@ -47,7 +51,7 @@ class Dwell:
                     del self.progress[label]
         if dwell_s is None or now.unseen_s > 0.6:
             return False
-        sureness = max(2 * now.belief[now.label] - 1, 0.2)
+        sureness = max(2 * now.belief[now.label] - 1, 0.2) * min(max(now.margin / _CLEAR_MARGIN, _LEAST_RATE), 1.0)
         filled = self.progress.get(now.label, 0.0) + sureness * now.watching_s / dwell_s
         if now.switch or (filled >= 1 and not self._by_switch_only):
             self.progress.clear()

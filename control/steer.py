@@ -1,6 +1,7 @@
 """Steer: the arm moves while an arrow is looked at, bending round obstacles and toward the likely goal."""
 
 import math
+from dataclasses import replace
 
 from gazearm.control.geometry import Point
 from gazearm.control.goals import GoalBelief
@@ -17,14 +18,20 @@ _TURN_S = 0.25
 _ENGAGED_S = 2.5
 _NEIGHBOUR_COS = 0.7
 _FIRST_SPEED_MM_S = 15.0
-_RAMP_S = 0.3
-_UNASSISTED_SHARE = 0.5  # of the speed: with nothing to stop it in time, full speed only overshoots
+# Each pair is for someone who is busy steering and for someone who has settled down to watch.
+_START_DWELLS = (0.33, 0.75)
+_RAMP_S = (0.0, 0.6)
+_CLEAR_LEAD = (2.0, 4.5)
+_SETTLES_DOWN_S = (2.5, 5.0)
+_DELIBERATE_S = 1.2
+_UNASSISTED_OVERRUN_MM = 24.0  # with nothing to stop it in time, the arm runs on this far during a reaction
 _CREEP_MM_S = 12.0
 _APPROACH_S = 0.35
 _WORTH_STOPPING = 0.3  # passing the real goal wastes about twice as long as pausing at a wrong one
 _SETTLE_MM = 20.0
 _AT_GOAL_MM = 12.0
-_MAX_BEND = math.radians(70)
+_NEW_BEND = math.radians(50)
+_MAX_BEND = math.radians(85)
 _SURE_PLACE_MM = 22.0
 
 
@@ -32,9 +39,9 @@ class Steer(Mode):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._goals = GoalBelief(context.navigator, context.settings.directions, context.model.reaction_s)
-        # Imprecise gaze wanders onto arrows more, so it must stay longer before the arm sets off.
-        imprecision = min(1.0, math.hypot(*context.model.spread) / 0.12)
-        self._start_s = context.settings.dwell_s * (0.3 + 0.45 * imprecision)
+        self._imprecision = min(1.0, math.hypot(*context.model.spread) / 0.12)
+        self._idle_s = 0.0
+        self._ramp_s = _RAMP_S[0]
         self._last: Point | None = None
         self._last_t = -math.inf
         self._driven_s = 0.0
@@ -44,6 +51,7 @@ class Steer(Mode):
         layout = self.context.layout
         self.reason = self.idle_reason
         self._infer(now)
+        self._idle_s = 0.0 if self.held and self._driven_s > _DELIBERATE_S else self._idle_s + now.elapsed_s
         if self.limit.spent(now.label, now) and (self.held or now.label in layout.arrows):
             self.cancel()
             self.reason = HOLD_OVER
@@ -58,7 +66,8 @@ class Steer(Mode):
         if wish is None:
             self.stuck()
             return None
-        ramp_mm_s = _FIRST_SPEED_MM_S + (now.t - self._ramp_from_t) / _RAMP_S * self.context.settings.speed_mm_s
+        ramp = (now.t - self._ramp_from_t + 1e-3) / max(self._ramp_s, 1e-3)
+        ramp_mm_s = _FIRST_SPEED_MM_S + min(ramp, 1) ** 2 * self.context.settings.speed_mm_s
         return wish if wish.speed_mm_s <= ramp_mm_s else Wish(wish.x, wish.y, ramp_mm_s)
 
     def cancel(self) -> None:
@@ -83,31 +92,42 @@ class Steer(Mode):
         engaged = now.t - self._last_t < min(_ENGAGED_S, 2 * self._driven_s)
         dwell_s: float | None = None
         if now.label in layout.arrows:
-            dwell_s = self._start_s
+            # Imprecise gaze wanders onto arrows more, and a look halfway to the table view may be meant for it.
+            dwell_s = self.context.settings.dwell_s * self._by_idleness(_START_DWELLS) * (0.5 + 0.5 * self._imprecision)
+            dwell_s *= 1 + min(math.exp(min(self._by_idleness(_CLEAR_LEAD) - now.lead, 5) - 1), 6)
             if engaged and self._last:
                 dx, dy = layout.directions[now.label]
                 onward = dx * self._last[0] + dy * self._last[1] > _NEIGHBOUR_COS
                 dwell_s = min(dwell_s, _RESUME_S if onward else _TURN_S)
                 if onward and now.t - self._last_t < 0.1:
                     dwell_s = 1e-3
-        if self.dwell.completes(now, dwell_s):
+        # Doubt between two neighbouring arrows need not delay the start: the goal's pull makes up for it.
+        if self.dwell.completes(replace(now, margin=math.inf), dwell_s):
             self.held = now.label
             if not engaged:
                 self._ramp_from_t, self._driven_s = now.t, 0.0
+                self._ramp_s = self._by_idleness(_RAMP_S)
                 self.context.announce("selected", now.label)
+
+    def _by_idleness(self, values: tuple[float, float]) -> float:
+        busy_s, settled_s = _SETTLES_DOWN_S
+        return values[0] + (values[1] - values[0]) * min(max((self._idle_s - busy_s) / (settled_s - busy_s), 0), 1)
 
     def _assisted(self, now: Moment, direction: Point) -> Wish | None:
         navigator, settings = self.context.navigator, self.context.settings
         help_level, top_mm_s = settings.assistance, settings.speed_mm_s
-        plain_mm_s = _UNASSISTED_SHARE * top_mm_s
+        plain_mm_s = min(top_mm_s, _UNASSISTED_OVERRUN_MM / self._goals.lag_s)
         self.goal, self.confidence = self._likely_object(now.here, direction) if help_level else (None, 0.0)
         if self.goal:
             distance_mm = math.dist(now.here, self.goal)
-            pull = help_level * (1.0 if distance_mm < 3 * _AT_GOAL_MM else min(1.0, self.confidence / _WORTH_STOPPING))
-            if pull == 1 and (aim := navigator.toward(now.here, self.goal)):
+            if help_level == 1 and (aim := navigator.toward(now.here, self.goal)):
                 return Wish(*aim, top_mm_s)
             assisted_mm_s = distance_mm / _APPROACH_S
-            bend = pull * _angle(direction, now.here, self.goal) if distance_mm > _AT_GOAL_MM else 0.0
+            bend = (
+                help_level * min(1.0, self.confidence / _WORTH_STOPPING) * _angle(direction, now.here, self.goal)
+                if distance_mm > _AT_GOAL_MM
+                else 0.0
+            )
         else:
             place = self._goals.likely_place(now.here, direction)
             assisted_mm_s, bend = place.ahead_mm / _APPROACH_S, 0.0
@@ -126,14 +146,15 @@ class Steer(Mode):
             if belief > 0.1
         )
         for distance_mm, place, belief in candidates:
+            # The present goal gets the benefit of the doubt, so that the arm does not dither between two.
+            kept = place == self.goal
             on_the_way = (
                 distance_mm < _AT_GOAL_MM
-                or abs(_angle(direction, here, place)) < _MAX_BEND
+                or abs(_angle(direction, here, place)) < (_MAX_BEND if kept or belief > 0.6 else _NEW_BEND)
                 or self.context.navigator.is_way_round(here, place, direction)
-                # The arrow was chosen a moment ago, and the way round may since have changed the bearing.
-                or (place == self.goal and belief > 0.5)
             )
-            if on_the_way and belief > _WORTH_STOPPING * (belief + self._goals.belief_beyond(here, distance_mm + 20)):
+            worth = _WORTH_STOPPING * (0.7 if kept else 1.0)
+            if on_the_way and belief > worth * (belief + self._goals.belief_beyond(here, distance_mm + 20)):
                 return place, belief
         return None, 0.0
 

@@ -41,19 +41,22 @@ def _log_likelihoods(
 ) -> None:
     """`states` has rows of mean u, mean v, SD u, SD v and log weight. `out` takes arrived states, then staying."""
     count = len(states)
-    step_variance = 1 - persistence**2
+    # The eye jitters alike wherever it looks. A wide state differs from a target (row 0) only in pulling less.
+    step_sd_u, step_sd_v = math.sqrt(1 - persistence**2) * states[0, 2:4]
     for state in range(count):
         mean_u, mean_v, sd_u, sd_v, log_weight = states[state]
-        error_u, error_v = (u - mean_u) / sd_u, (v - mean_v) / sd_v
-        log_scale = -math.log(sd_u * sd_v)
-        out[state] = log_weight + log_scale - (error_u**2 + error_v**2) / 2
-        step_u = error_u - persistence * (last_u - mean_u) / sd_u
-        step_v = error_v - persistence * (last_v - mean_v) / sd_v
+        out[state] = log_weight - math.log(sd_u * sd_v) - (((u - mean_u) / sd_u) ** 2 + ((v - mean_v) / sd_v) ** 2) / 2
+        if math.isnan(last_u):
+            out[count + state] = out[state]
+            continue
+        kept_u, kept_v = math.sqrt(1 - (step_sd_u / sd_u) ** 2), math.sqrt(1 - (step_sd_v / sd_v) ** 2)
+        step_u = (u - mean_u - kept_u * (last_u - mean_u)) / step_sd_u
+        step_v = (v - mean_v - kept_v * (last_v - mean_v)) / step_sd_v
         # Student's t: a single wild sample should not end a look.
-        misfit = (_TAIL_DEGREES + 2) / 2 * math.log1p((step_u**2 + step_v**2) / step_variance / _TAIL_DEGREES)
-        # The weight counts again as often as the error renews itself.
-        out[count + state] = log_weight * (1 - persistence) / (1 + persistence) + log_scale - misfit
-        out[count + state] -= math.log(step_variance)
+        misfit = (_TAIL_DEGREES + 2) / 2 * math.log1p((step_u**2 + step_v**2) / _TAIL_DEGREES)
+        # How likely the state is counts again as often as the error renews itself.
+        renewed = (1 - persistence) / (1 + persistence)
+        out[count + state] = renewed * out[state] - math.log(step_sd_u * step_sd_v) * (1 - renewed) - misfit
 
 
 class IntentDecoder:
@@ -70,7 +73,7 @@ class IntentDecoder:
         self.labels = (*targets, REST, ELSEWHERE)
         self._targets = dict(targets)
         self._spread = np.maximum(model.spread, _MIN_SPREAD)
-        self._persistence = min(model.persistence, _MAX_PERSISTENCE)
+        self._persistence = min(max(model.persistence, 0.1), _MAX_PERSISTENCE)
         off_screen = 0.5 + _AROUND * (0.42 + np.clip(4.5 * self._spread, 0.24, 0.5))
         self._on_screen = [*targets.values(), *rest_points, (0.5, 0.5)]
         means = np.vstack([model.expected(self._on_screen), off_screen])
@@ -89,6 +92,9 @@ class IntentDecoder:
         self._last: ScreenPoint | None = None
         self.belief = dict.fromkeys(self.labels, 0.0) | {REST: 1.0}
         self.label = REST
+        # Log odds from the last sample alone: of `label` against the resting area, and against its nearest rival.
+        self.lead = self.margin = 0.0
+        self._rest_states = slice(len(targets), len(targets) + len(rest_points))
 
     def offer(self, weights: Mapping[str, float]) -> None:
         """Say which targets are on screen now, and how likely a look at each is beforehand (1 is usual)."""
@@ -103,14 +109,20 @@ class IntentDecoder:
         if is_off_screen(gaze):
             state_belief = self._filter.update_with(self._off_screen)
         else:
-            last = self._last or gaze
-            persistence = self._persistence if self._last else 0.0
-            _log_likelihoods(gaze[0], gaze[1], last[0], last[1], persistence, self._states, self._scratch)
+            last = self._last or (math.nan, math.nan)
+            _log_likelihoods(gaze[0], gaze[1], last[0], last[1], self._persistence, self._states, self._scratch)
             state_belief = self._filter.update_with(self._scratch)
         self._last = gaze
         shares = (self._membership @ state_belief).tolist()
         self.belief = dict(zip(self.labels, shares, strict=True))
-        self.label = self.labels[shares.index(max(shares))]
+        best = shares.index(max(shares))
+        self.label = self.labels[best]
+        alone = self._scratch.tolist()
+        if best < len(self._targets):
+            self.lead = alone[best] - max(alone[self._rest_states])
+            self.margin = alone[best] - max(alone[:best] + alone[best + 1 : self._rest_states.stop])
+        else:
+            self.lead, self.margin = 0.0, max(alone[self._rest_states]) - max(alone[: len(self._targets)])
 
     def confusion(self, names: Sequence[str]) -> Floats:
         """[meant, decoded]: how often a look at one of these targets is nearest to each of them."""

@@ -60,7 +60,7 @@ class DwellStep(Step):
 
     def step(self, now: Moment) -> Wish | None:
         self._cells.update(now.sample)
-        return super().step(replace(now, label=self._cells.label, belief={self._cells.label: 1.0}))
+        return super().step(replace(now, label=self._cells.label, belief={self._cells.label: 1.0}, margin=math.inf))
 
 
 class Joystick(Mode):

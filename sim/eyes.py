@@ -42,17 +42,16 @@ class Eyes:
     def __init__(self, person: Person, seed: int) -> None:
         self._person = person
         self._rng = rng = random.Random(f"eyes {seed}")
-        self._sittings = rng.choice(recorded_people()) if person.replays_traces else None
-        self._error = ReplayedError(self._sittings[0], rng) if self._sittings else ModelledError(person, rng)
+        self._error = (
+            ReplayedError(rng.choice(recorded_people()), rng) if person.replays_traces else ModelledError(person, rng)
+        )
         self._meant: deque[ScreenPoint] = deque([(0.5, 0.5)] * round(person.reaction_s / TICK_S))
         self._fixated = (math.inf, math.inf)
         self._stray: ScreenPoint = (0.5, 0.5)
         self._stray_s = self._dropout_s = 0.0
 
     def calibrated(self) -> None:
-        """From now on, replayed error comes from a later sitting than the calibration's."""
-        if self._sittings:
-            self._error = ReplayedError(self._sittings[1], self._rng)
+        """The calibration target has gone, and the gaze is back on the table."""
         self._meant = deque([(0.5, 0.5)] * len(self._meant))
         self._fixated = (math.inf, math.inf)
 

@@ -30,8 +30,8 @@ Sitting = list[Fixation]
 
 
 @functools.cache
-def recorded_people() -> list[tuple[Sitting, Sitting]]:
-    """Everyone recorded twice: one sitting to calibrate on, and a later one for use."""
+def recorded_people() -> list[list[Sitting]]:
+    """Each person's sittings, in order."""
     if not os.environ.get("GAZEARM_DATA"):
         raise InputError("This person replays webcam-traces/samples.csv. Set GAZEARM_DATA to the folder that holds it.")
     path = Path(os.environ["GAZEARM_DATA"], "webcam-traces", "samples.csv")
@@ -54,21 +54,21 @@ def recorded_people() -> list[tuple[Sitting, Sitting]]:
         ]
         if len(errors) > 1:
             people[person][sitting].append(Fixation(rows[0][3:], errors))
-    return [(both[0], both[1]) for person in people.values() if len(both := list(person.values())) > 1]
+    return [list(sittings.values()) for sittings in people.values()]
 
 
 class ReplayedError:
     """Each new look borrows the error of a real fixation near the same place on the screen."""
 
-    def __init__(self, sitting: Sitting, rng: random.Random) -> None:
-        self.sitting = sitting
+    def __init__(self, sittings: list[Sitting], rng: random.Random) -> None:
+        self._fixations = [fixation for sitting in sittings for fixation in sitting]
         self._rng = rng
         self._errors: list[ScreenPoint | None] = [None]
         self._tick = 0
 
     def fixate(self, target: ScreenPoint) -> None:
-        nearest = min(math.dist(target, fixation.target) for fixation in self.sitting)
-        near = [fixation for fixation in self.sitting if math.dist(target, fixation.target) <= nearest + _ALSO_NEAR]
+        nearest = min(math.dist(target, fixation.target) for fixation in self._fixations)
+        near = [fixation for fixation in self._fixations if math.dist(target, fixation.target) <= nearest + _ALSO_NEAR]
         errors = self._rng.choice(near).errors
         self._errors = errors + errors[::-1]
         self._tick = self._rng.randrange(len(self._errors))
