@@ -178,15 +178,16 @@ def report_speed(frames, calibration):
         lambda frame, t: peer.extract_features(frame),
     ]
     for size in ((640, 360), (1280, 720), (1920, 1080)):
-        clip, seconds = [cv2.resize(frame, size) for frame in frames[:125]], np.zeros((4, len(steps)))
+        # Each second of video is timed in turn for each of the three, and its best of four times counts.
+        clip, seconds = [cv2.resize(frame, size) for frame in frames[:100]], np.zeros((4, 4, len(steps)))
         tracker.reset()
-        for repeat, which in np.ndindex(seconds.shape):
+        for repeat, second, which in np.ndindex(seconds.shape):
             began = time.process_time()
-            for index, frame in enumerate(clip):
-                steps[which](frame, (repeat * len(clip) + index) / 25)
-            seconds[repeat, which] = time.process_time() - began
-        assert tracker.track(clip[-1], 4 * len(clip) / 25).state == "tracking"
-        ours, mesh, theirs = 1e3 * seconds.min(axis=0) / len(clip)
+            for index in range(25 * second, 25 * second + 25):
+                steps[which](clip[index], 4 * repeat + index / 25)
+            seconds[repeat, second, which] = time.process_time() - began
+        assert tracker.track(clip[-1], 16).state == "tracking"
+        ours, mesh, theirs = 1e3 * seconds.min(axis=0).sum(axis=0) / len(clip)
         peers = f"{mesh:.2f} bare face mesh; {theirs:.2f} EyeTrax 0.3.1"
         row(f"CPU ms, frame to intent, {size[0]}x{size[1]}", f"{ours:.2f}", peers, f"{ours / mesh:.2f}", "≤ 1.3")
 

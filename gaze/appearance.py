@@ -66,7 +66,8 @@ def describe_eyes(patches: Singles) -> Singles:
     pooled = _POOL[0] @ (edges.reshape(-1, EYE_WIDTH) @ _POOL[1]).reshape(DIRECTIONS, *light.shape[:2], -1)
     edges = _unit_rows((np.sqrt(pooled) * _EDGE_WINDOW).swapaxes(0, 1).reshape(len(light), -1))
     shade = _unit_rows((_local_contrast(light, _EYE_SURROUND) * _SHADE_WINDOW).reshape(len(light), -1))
-    return np.hstack([edges, SHADE_WEIGHT * shade], dtype=np.float32).reshape(len(patches), -1) / VIEWS**0.5
+    both: Singles = np.hstack([edges, SHADE_WEIGHT * shade], dtype=np.float32) / VIEWS**0.5
+    return both.reshape(len(patches), -1)
 
 
 def describe_face(bgr: Image, between_eyes: Floats, across: Floats) -> Singles:
@@ -91,7 +92,7 @@ def _projection() -> Singles:
 def _patch(bgr: Image, centre: Floats, span: Floats, width: int, height: int) -> Singles:
     """Cut larger and then shrink, so that a sharp camera's extra pixels average its noise away."""
     (span_x, span_y), (x, y) = span.tolist(), centre.tolist()
-    fine = min(max(round(abs(complex(span_x, span_y)) / width), 2), 4)
+    fine = min(max(round(abs(complex(span_x, span_y)) / width), 2), 3)
     cos, sin = span_x / (width * fine), span_y / (width * fine)
     half_width, half_height = width * fine / 2, height * fine / 2
     to_frame = np.array(

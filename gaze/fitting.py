@@ -89,12 +89,14 @@ def fit(looks: Sequence[Look], eye: Eye, mirrored: bool, like: EyeModel | None =
         )
         errors.append(misses.mean(axis=(0, 2)))
 
-    gap = float(np.median([np.mean([frame.openness[rows] for frame in look.frames]) for look in looks]))
+    gaps = [float(np.mean([frame.openness[rows] for frame in look.frames])) for look in looks]
+    # Lids that stayed low for a whole look were looking down, not blinking.
+    held = [0.8 * gap for gap, look in zip(gaps, looks, strict=True) if len(look.frames) >= 10]
     model = EyeModel(
         eye=eye,
         posture=posture,
         axes=(axes[0], axes[1]),
-        closed_below=CLOSED_SHARE * gap,
+        closed_below=min([CLOSED_SHARE * float(np.median(gaps)), *held]),
         face_sketch=sketch(np.mean([frame.face for frame in frames], axis=0)).round(4).tolist(),
     )
     return model, np.column_stack(errors)

@@ -5,11 +5,7 @@ followed and each result depends on that call's arguments alone.
 """
 
 import math
-import os
-import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -20,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazearm.errors import GazearmError
+from gazearm.quiet import quiet_stderr
 
 Image = NDArray[Any]
 Floats = NDArray[np.float64]
@@ -123,7 +120,7 @@ def fit(bgr: Image, region: Region) -> tuple[Floats, Region] | None:
 
 @cache
 def _networks() -> dict[str, "_Graph"]:
-    with _quiet_stderr():
+    with quiet_stderr():
         return {"near": _Graph(_DETECTOR % "Short"), "far": _Graph(_DETECTOR % "Full"), "mesh": _Graph(_MESH, True)}
 
 
@@ -169,17 +166,3 @@ def _region_of(location: Any, width: int, height: int) -> Region:
         MARGIN * max(box.width * width, box.height * height),
         math.atan2((left_eye.y - right_eye.y) * height, (left_eye.x - right_eye.x) * width),
     )
-
-
-@contextmanager
-def _quiet_stderr() -> Iterator[None]:
-    """MediaPipe's C++ writes start-up notes straight to descriptor 2 and has no switch for them."""
-    sys.stderr.flush()
-    saved = os.dup(2)
-    try:
-        with Path(os.devnull).open("w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)

@@ -83,9 +83,10 @@ def load_profile(name: str) -> Profile | None:
     if not path.exists():
         return None
     cure = "Restore it from a copy, or delete it and calibrate again."
+    text = files.read_text(path, MAX_BYTES)
     try:
-        table = json.loads(files.read_text(path, MAX_BYTES))
-    except (json.JSONDecodeError, RecursionError) as error:
+        table = json.loads(text, parse_constant=_refuse_constant)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"The profile {path} is damaged: {error}. {cure}") from error
     version = table.pop("format_version", None) if isinstance(table, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
@@ -115,6 +116,10 @@ def delete_profile(name: str) -> bool:
 
 def list_profiles() -> list[str]:
     return sorted((path.stem for path in _folder().glob("*.json")), key=str.lower)
+
+
+def _refuse_constant(word: str) -> None:
+    raise ValueError(f"{word} is not a number")
 
 
 def _folder() -> Path:

@@ -49,6 +49,7 @@ def test_damaged_and_newer_files_are_named(looker):
     for text, reason in [
         (good[:500], "damaged"),
         ("[]", "damaged"),
+        (json.dumps(table | {"settings": {"speed": float("nan")}}), "damaged: NaN"),
         (json.dumps(table | {"window": [0, 5]}), "damaged: window"),
         (json.dumps(table | {"calibration": table["calibration"] | {"eye": "left"}}), "damaged.*weights"),
         (json.dumps(table | {"format_version": 2}), "newer gazearm"),
