@@ -167,7 +167,7 @@ def _flood(costs: Floats, steps: Floats, free: Flags, stride: int, goal: int) ->
     unseen[goal] = False
     costs[goal] = 0.0 if free[goal] else np.inf
     while head < tail:
-        cell = np.int64(queue[np.uint64(head)])
+        cell = int(np.int64(queue[np.uint64(head)]))
         head += 1
         if costs[np.uint64(cell)] == np.inf:
             nearest = min(costs[cell - stride], costs[cell - 1], costs[cell + 1], costs[cell + stride])
@@ -209,3 +209,4 @@ def warm_up() -> None:
     plan = Plan(np.zeros((3, 3), np.bool_), (0, 0))
     plan.action_costs(2, 2)
     plan.path((2, 2))
+    plan._model.solve_as_general_mdp(plan.tolerance)  # which a confusion close to pure chance needs

@@ -18,7 +18,8 @@ def _sideways_slip(ahead: float, turn: int) -> Floats:
     if not 0 <= ahead <= 1:
         raise InputError(f"ahead is {ahead}; it is a probability, from 0 to 1.")
     meant = np.eye(8)
-    return ahead * meant + (1 - ahead) / 2 * (np.roll(meant, turn, axis=1) + np.roll(meant, -turn, axis=1))
+    sideways = np.roll(meant, turn, axis=1) + np.roll(meant, -turn, axis=1)
+    return np.asarray(ahead * meant + (1 - ahead) / 2 * sideways)
 
 
 def neighbour_slip(ahead: float = 0.8) -> Floats:

@@ -70,7 +70,7 @@ class GridModel:
         if self._sweep(tolerance, cheapest_end, visited):
             sweeps.choose(self.costs, self.moves, self.across, self.rules, visited, self.policy)
         else:
-            self._solve_as_general_mdp(tolerance)
+            self.solve_as_general_mdp(tolerance)
 
     def _sweep(self, tolerance: float, cheapest_end: float, visited: Bytes) -> bool:
         cheapest_step = self.step_range()[0] + min(self.rules.lengths.min(), self.rules.bump)
@@ -114,9 +114,11 @@ class GridModel:
                 self._stale[:] = 1
         return False
 
-    def _solve_as_general_mdp(self, tolerance: float) -> None:
+    def solve_as_general_mdp(self, tolerance: float) -> None:
         from gazearm.planning.solvers import policy_iteration  # SciPy is slow to load, and most grids never need it
 
+        if self.careful:
+            tolerance = max(tolerance, ROUNDING * sweeps.extremes(self.costs, self._live)[1] ** 2)
         solution = policy_iteration(self.to_mdp(), tolerance)
         live = self._plane(LIVE)
         self.inner(self.costs)[live] = -solution.utilities.reshape(live.shape)[live]

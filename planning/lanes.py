@@ -5,16 +5,25 @@ They exist only inside compiled functions, and take one-dimensional contiguous a
 numba's cache does not see edits to this file: delete `__pycache__` after making one.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-from llvmlite import ir
-from numba import types
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 WIDTH = 8
+Function = TypeVar("Function", bound=Callable[..., Any])
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _BITS = ir.VectorType(ir.IntType(1), WIDTH)
+
+
+def inlined(function: Function) -> Function:
+    """Compile a helper for inner loops, where counting references to its arrays would take most of the time."""
+    options: dict[str, Any] = {"forceinline": True, "_nrt": False, "fastmath": {"contract"}}
+    compiled: Function = njit(**options)(function)
+    return compiled
 
 
 class _LanesType(types.Type):
@@ -61,8 +70,19 @@ def _blend(builder: Any, bits: Any, chosen: Any, other: Any) -> Any:
     return builder.select(builder.bitcast(builder.trunc(bits, ir.IntType(WIDTH)), _BITS), chosen, other)
 
 
+def _minimum(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", left, right), left, right)
+
+
 def _below(builder: Any, left: Any, right: Any) -> Any:
     return builder.bitcast(builder.fcmp_ordered("<", left, right), ir.IntType(WIDTH))
+
+
+def _lowest(builder: Any, lanes: Any) -> Any:
+    least, *others = (builder.extract_element(lanes, ir.IntType(32)(lane)) for lane in range(WIDTH))
+    for other in others:
+        least = _minimum(builder, other, least)
+    return least
 
 
 # load(array, index) and store(array, index, lanes) cover array[index : index + 8].
@@ -72,7 +92,8 @@ store = _operation(types.none, lambda b, array, index, lanes: b.store(lanes, _ad
 splat = _operation(_LANES, _splat)
 multiply_add = _operation(_LANES, _multiply_add)
 add = _operation(_LANES, lambda b, left, right: b.fadd(left, right))
-minimum = _operation(_LANES, lambda b, left, right: b.select(b.fcmp_ordered("<", left, right), left, right))
+minimum = _operation(_LANES, _minimum)
+lowest = _operation(types.float64, _lowest)
 # below(left, right) sets bit k where lane k of left is less; blend(bits, chosen, other) takes `chosen` at set bits.
 below = _operation(types.uint8, _below)
 blend = _operation(_LANES, _blend)

@@ -99,7 +99,7 @@ def _matrices(transitions: Any) -> list[Any]:
     matrices: list[Any] = []
     for action, given in enumerate(transitions):
         name = f"transitions[{action}]"
-        matrix = given if sparse.issparse(given) else checks.numbers(name, given)
+        matrix: Any = given if sparse.issparse(given) else checks.numbers(name, given)
         if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.shape[0] == 0:
             raise InputError(f"{name} has shape {matrix.shape}; it must be square, as transitions is (A, S, S).")
         if matrices:

@@ -53,8 +53,8 @@ def draw_plan(
         gap = math.ceil(max(rows, cols) / MOST_ARROWS_A_SIDE)
         cells = np.argwhere((policy != WAIT)[gap // 2 :: gap, gap // 2 :: gap]) * gap + gap // 2
         arrows = (np.array(STEPS) / np.array(LENGTHS)[:, None])[policy[tuple(cells.T)]] * 0.65 * gap * cell_size
-        style = {"angles": "xy", "scale_units": "xy", "scale": 1, "pivot": "mid", "units": "xy"}
-        colours = {"color": "black", "edgecolor": "white", "linewidth": 0.3}
+        style: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "pivot": "mid", "units": "xy"}
+        colours: dict[str, Any] = {"color": "black", "edgecolor": "white", "linewidth": 0.3}
         if len(cells):
             axes.quiver(*position(cells), arrows[:, 1], arrows[:, 0], width=0.07 * gap * cell_size, **style, **colours)
     if path is not None:

@@ -13,6 +13,7 @@ from gazearm.planning import checks
 from gazearm.planning.checks import Cell, Flags
 from gazearm.planning.directions import LENGTHS, STEPS
 from gazearm.planning.errors import Unreachable
+from gazearm.planning.lanes import inlined
 
 Method = Literal["astar", "bfs", "dfs"]
 Arrivals = NDArray[np.int8]  # the direction by which each cell was reached, or -1
@@ -63,7 +64,7 @@ def path_length(cells: NDArray[np.int64]) -> float:
     return float(np.hypot(*np.diff(cells, axis=0).T).sum())
 
 
-@njit(forceinline=True, _nrt=False)
+@inlined
 def _is_open(free: Flags, stride: int, cell: Any, d: int) -> Any:
     down, right = STEPS[d][0] * stride, STEPS[d][1]
     return free[np.uint64(cell + down + right)] & free[np.uint64(cell + down)] & free[np.uint64(cell + right)]
@@ -90,12 +91,12 @@ def _uninformed(free: Flags, stride: int, start: int, goal: int, arrivals: Arriv
     return reached - 1 if depth_first else head
 
 
-@njit(forceinline=True, _nrt=False)
+@inlined
 def _octile(rows: Any, cols: Any) -> Any:
     return max(abs(rows), abs(cols)) + (math.sqrt(2) - 1) * min(abs(rows), abs(cols))
 
 
-@njit(forceinline=True, _nrt=False)
+@inlined
 def _unlink(links: NDArray[np.uint32], cell: Any) -> None:
     before, after = links[cell, 0], links[cell, 1]
     links[before, 1], links[after, 0] = after, before

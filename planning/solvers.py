@@ -66,6 +66,8 @@ class _Run:
         spans: list[float] = []
         scattered, leaper = _is_scattered(self.mdp), Leaper(self.utilities)
         at_once, swept = scattered or not self.mdp.ends.any(), 0
+        if evaluation_sweeps and scattered:  # the policy of best rewards is known without a sweep
+            self._evaluate(min(evaluation_sweeps, 3), at_once, span=0.0)
         while True:
             solution, span = self._back_up()
             if solution is not None:
@@ -138,12 +140,11 @@ class _Run:
         return self.by_sweeps(evaluation_sweeps=0)
 
     def _evaluate(self, sweeps: int, at_once: bool, span: float) -> None:
-        table, policy, before = self.mdp.table, self._ranking.policy, self.utilities.copy()
+        chain, before = self._ranking.chain, self.utilities.copy()
         if at_once:
             # There is little point in evaluating finely a policy that is about to change.
-            backups.evaluate(table, policy, self.utilities, sweeps, max(self._residual(), span / 30))
+            backups.evaluate(chain, self.utilities, sweeps, max(2 * self._residual(), span / 30))
         else:
-            chain = backups.following(table, policy)
             backups.relax(chain, backups.find_blocks(chain), self.utilities, self._residual(), sweeps)
         self._climb += float((self.utilities - before).max())
         if not at_once:
@@ -153,8 +154,8 @@ class _Run:
         """One simultaneous sweep. Returns the solution if that proves it, and the span of the changes."""
         self._count_iteration()
         mdp, shift = self.mdp, 0.0
-        new, least, greatest = backups.backup_all(mdp.table, self.utilities, self._ranking, self._climb)
-        self.utilities[:], self._climb = new, self._climb + greatest
+        least, greatest = backups.backup_all(mdp.table, self.utilities, self._ranking, self._climb)
+        self._climb += greatest
         if mdp.gamma < 1:
             # MacQueen's bounds: each true utility is above the new one by `least` to `greatest` times the horizon.
             horizon = mdp.gamma / (1 - mdp.gamma)
@@ -166,7 +167,7 @@ class _Run:
         elif self._cheapest_step > 2 * (residual := max(greatest, -least)):
             self.error_bound = 2 * residual * self._most_moves() + ROUNDING * self._magnitude() * self._most_moves()
         if self.error_bound <= self.tolerance:
-            return self._solution(np.where(mdp.ends, new, new + shift), self._ranking.policy), greatest - least
+            return self._solution(self.utilities + shift * ~mdp.ends, self._ranking.policy), greatest - least
         return None, greatest - least
 
     def _most_moves(self) -> float:

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
 from gazearm.planning.checks import Floats
 from gazearm.planning.directions import STEPS, WAIT
-from gazearm.planning.lanes import WIDTH, add, below, blend, load, minimum, multiply_add, splat, store
+from gazearm.planning.lanes import WIDTH, add, below, blend, inlined, load, lowest, minimum, multiply_add, splat, store
 
 Bytes = NDArray[np.uint8]
 
@@ -26,9 +26,7 @@ ALLOWED = 8  # + direction: the move may be meant
 LIVE = 16  # the cell's cost is to be solved for
 PLANES = 17
 _ONE = np.uint64(1)
-
-# Counting references to the arrays would take most of an inner loop's time.
-_inlined = njit(forceinline=True, _nrt=False)
+_trailing_zeros: Any = numbers.trailing_zeros
 
 
 class Dynamics(NamedTuple):
@@ -65,14 +63,14 @@ def find_moves(free: Bytes, live: Bytes, across: int, careful: bool, actions: in
     return moves
 
 
-@_inlined
+@inlined
 def _outcome(costs: Floats, moves: Bytes, chunk: Any, stride: int, rules: Dynamics, stay: Any, d: int) -> Any:
     beyond = load(costs, chunk * WIDTH + STEPS[d][0] * stride + STEPS[d][1])
     moved = multiply_add(rules.gamma, beyond, splat(rules.lengths[d]))
     return blend(moves[np.uint64(chunk * PLANES + OPEN + d)], moved, stay)
 
 
-@_inlined
+@inlined
 def _outcomes(costs: Floats, moves: Bytes, chunk: Any, stride: int, rules: Dynamics) -> Any:
     stay = multiply_add(rules.gamma, load(costs, chunk * WIDTH), splat(rules.bump))
     return (
@@ -87,7 +85,7 @@ def _outcomes(costs: Floats, moves: Bytes, chunk: Any, stride: int, rules: Dynam
     )
 
 
-@_inlined
+@inlined
 def _expected(outcomes: Any, confusion: Floats, meant: int, first: int, last: int) -> Any:
     """The expected outcome of `meant`, counting slips of `first` to `last` eighths of a turn."""
     total = splat(0.0)
@@ -97,7 +95,7 @@ def _expected(outcomes: Any, confusion: Floats, meant: int, first: int, last: in
     return total
 
 
-@_inlined
+@inlined
 def _cheapest(outcomes: Any, moves: Bytes, chunk: int, confusion: Floats, first: int, last: int) -> Any:
     best = splat(np.inf)
     for meant in range(8):
@@ -106,7 +104,7 @@ def _cheapest(outcomes: Any, moves: Bytes, chunk: int, confusion: Floats, first:
     return best
 
 
-@_inlined
+@inlined
 def _update(
     costs: Floats,
     steps: Floats,
@@ -158,9 +156,9 @@ def relax(
     live, waiting = np.zeros(rows * words + 2, np.uint64), np.zeros(rows * words + 2, np.uint64)
     for row in range(rows):
         for place in range(across):
-            chunk, word = np.uint64(row * across + place), np.uint64(1 + row * words + place // 64)
-            live[word] |= np.uint64(moves[chunk * np.uint64(PLANES) + np.uint64(LIVE)] != 0) << np.uint64(place & 63)
-            waiting[word] |= np.uint64(stale[chunk] != 0) << np.uint64(place & 63)
+            chunk, word, bit = row * across + place, 1 + row * words + place // 64, np.uint64(place & 63)
+            live[np.uint64(word)] |= np.uint64(moves[np.uint64(chunk * PLANES + LIVE)] != 0) << bit
+            waiting[np.uint64(word)] |= np.uint64(stale[np.uint64(chunk)] != 0) << bit
     stale[:] = 0
     fresh = np.empty(64 * WIDTH)
     for sweep in range(sweeps):
@@ -176,22 +174,22 @@ def relax(
                 first, left = row * across + 64 * part, todo
                 anywhere = at_start = at_end = np.uint64(0)
                 while left:
-                    place = trailing_zeros(left)
+                    slot = _trailing_zeros(left)
                     left &= left - _ONE
                     changed = _update(
-                        costs, steps, moves, first, np.int64(place), stride, rules, narrow, residual, fresh
+                        costs, steps, moves, first, np.int64(slot), stride, rules, narrow, residual, fresh
                     )
-                    anywhere |= np.uint64(changed != 0) << place
-                    at_start |= (changed & _ONE) << place
-                    at_end |= changed >> np.uint64(WIDTH - 1) << place
-                    visited[np.uint64(first) + place] = 1
+                    anywhere |= np.uint64(changed != 0) << slot
+                    at_start |= (changed & _ONE) << slot
+                    at_end |= changed >> np.uint64(WIDTH - 1) << slot
+                    visited[np.uint64(first) + slot] = 1
                 if not anywhere:
                     continue
                 # Writing only now keeps each chunk's arithmetic from waiting on the one before.
                 while todo:
-                    place = trailing_zeros(todo)
+                    slot = _trailing_zeros(todo)
                     todo &= todo - _ONE
-                    store(costs, (first + np.int64(place)) * WIDTH, load(fresh, np.int64(place) * WIDTH))
+                    store(costs, (first + np.int64(slot)) * WIDTH, load(fresh, np.int64(slot) * WIDTH))
                 busy = True
                 for other in (word - words, word, word + words):
                     waiting[np.uint64(other)] |= anywhere | at_start >> _ONE | at_end << _ONE
@@ -257,7 +255,4 @@ def extremes(values: Floats, live: Bytes) -> tuple[float, float]:
         least = blend(live[chunk], minimum(lanes, least), least)
         negated = multiply_add(-1.0, lanes, splat(0.0))
         negated_greatest = blend(live[chunk], minimum(negated, negated_greatest), negated_greatest)
-    both = np.empty(2 * WIDTH)
-    store(both, 0, least)
-    store(both, WIDTH, negated_greatest)
-    return both[:WIDTH].min(), -both[WIDTH:].min()
+    return lowest(least), -lowest(negated_greatest)
