@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from gazearm import examples
 from gazearm.files import FileModel, data_folder, read_toml, write_atomically
+from gazearm.hardware.table.mapping import CameraMapping
 
 Millimetres = Annotated[float, Field(ge=-2000, le=2000)]
 Place = tuple[Millimetres, Millimetres]
@@ -105,6 +106,7 @@ class Scene(FileModel):
     bounds: Bounds = Bounds()
     heights: Heights | None = None
     limits: Limits = Limits()
+    table_camera: CameraMapping | None = None
     objects: tuple[TableObject, ...] = Field((), max_length=40)
     obstacles: tuple[Obstacle, ...] = Field((), max_length=100)
     keep_out: tuple[KeepOut, ...] = Field((), max_length=20)

@@ -1,0 +1,218 @@
+"""Table frames in, what the controller needs to know about the table out."""
+
+import math
+import threading
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+
+from gazearm.control.geometry import Disc, Point
+from gazearm.control.messages import TableView
+from gazearm.control.scene import Scene
+from gazearm.errors import InputError
+from gazearm.hardware.dobot import kinematics
+from gazearm.hardware.dobot.state import ArmState
+from gazearm.hardware.table import hand_finder, landmarks
+from gazearm.hardware.table.arm_outline import ArmOutline
+from gazearm.hardware.table.change import differs
+from gazearm.hardware.table.discs import covering_discs, thing_discs
+from gazearm.hardware.table.errand import Errand
+from gazearm.hardware.table.intruders import IntruderDetector
+from gazearm.hardware.table.mapping import FULL_SPEED_SIGHT_MM, coverage_problem
+from gazearm.hardware.table.markers import find_markers
+from gazearm.hardware.table.pictures import (
+    WORKING_PIXELS,
+    Blobs,
+    Image,
+    Mask,
+    checked,
+    grown,
+    shrink,
+    size_of,
+    size_with,
+)
+
+CAMERA_DELAY_S = 0.1
+
+LEARNING = "The table camera is learning the table."
+NOT_HOMED = "The table camera cannot tell the arm from a hand until the arm is connected and homed."
+COVERED = "The table camera is covered, or the room is too dark. Uncover it, or add light."
+FROZEN = "The table camera is frozen: it keeps sending the same picture. Plug it in again."
+KNOCKED = "The table camera has been knocked, or its view is blocked. Put it back, or run 'gazearm setup' again."
+UNRECOGNISED = "The table does not look as it did when the camera was set up. Run 'gazearm setup' again."
+RESIZED = "The table camera's picture has changed size. Plug it in again, or run 'gazearm setup' again."
+CHANGED = "Most of the table looks different. If only the light has changed, confirm that the table is clear."
+
+_HAND_WIDTH_MM = 75.0
+_POSE_AGES_S = (0.0, 0.1, 0.2)  # cameras differ in their delay
+_EXPOSURE_SETTLES_S = 0.4
+_FROZEN_AFTER_S = 0.09
+_CHECK_EVERY_S = 0.09
+_BUMP_CHECKS = 3
+_MARKERS_EVERY_S = 0.3
+_RECOGNISE_EVERY_S = 1.0
+
+
+class TableWatch:
+    """Call `see` from one thread; `relearn` is safe from any. Unthreaded, results depend on the input alone."""
+
+    def __init__(self, scene: Scene, x_bias_mm: float = kinematics.DEFAULT_X_BIAS_MM, threaded: bool = False) -> None:
+        if scene.table_camera is None:
+            raise InputError("This scene has no table camera. Run 'gazearm setup' to add one.")
+        self.mapping = scene.table_camera
+        self._scene, self._x_bias_mm, self._threaded = scene, x_bias_mm, threaded
+        bounds = scene.bounds
+        self._blind = coverage_problem(self.mapping, bounds.inner_mm, bounds.outer_mm, bounds.half_angle_deg)
+        self._markers = Errand("marker finder", find_markers, threaded)
+        self._relearn = threading.Event()
+        self._poses: deque[tuple[float, kinematics.Point]] = deque()
+        self._detector: IntruderDetector | None = None
+        self._anchor: landmarks.Anchor | None = None
+        self._previous: Image | None = None
+        self._frame_size = (0, 0)
+        self._fresh_t = self._checked_t = self._recognised_t = self._unusable_t = -math.inf
+        self._setup_problem: str | None = None
+        self._knocked = False
+        self._displaced = 0
+        self._things: tuple[Disc, ...] = ()
+        self._marked: tuple[Point | None, ...] = (None,) * len(scene.objects)
+        self.mask: Mask | None = None
+        """The last frame's intruders, small, for an overlay."""
+
+    def warm_up(self) -> None:
+        """Load MediaPipe now, which takes a second or two, and not on the first frame."""
+        hand_finder.load()
+
+    def relearn(self) -> None:
+        """The table is clear now: take the next frame as the table. This does not excuse a knocked camera."""
+        self._relearn.set()
+
+    def close(self) -> None:
+        self._markers.close()
+        if self._detector:
+            self._detector.close()
+
+    def see(
+        self, image: Image, t: float, arm: ArmState | None, objects: Sequence[Point] = (), held: int | None = None
+    ) -> TableView:
+        """`t` is when the frame arrived, `arm` the newest state, and `objects` where the controller believes them."""
+        image = checked(image)
+        self._remember(t, arm)
+        small = shrink(image, size_with(WORKING_PIXELS, image))
+        problem = self._picture_problem(image, small, t)
+        if problem is None and (arm is None or not arm.homed or arm.homing):
+            problem, self._displaced = NOT_HOMED, 0
+        if problem or arm is None:
+            self._unusable_t = t
+            return self._refusal(t, problem)
+        if self._detector is None:
+            self._outline = ArmOutline(self.mapping, size_of(small), self._scene.levels.floor_z_mm, self._x_bias_mm)
+        self._read_markers(image, t, held)
+        cover = self._outline.mask([self._pose_at(t - age_s) for age_s in _POSE_AGES_S])
+        blocks = self._object_mask(t, objects, held)
+        ignore = cover | blocks
+
+        check = not 0 <= t - self._checked_t < _CHECK_EVERY_S
+        if check:
+            self._checked_t = t
+            self._knocked = self._anchor is not None and self._anchor.check(small, ignore) != "same"
+        if self._knocked:
+            return self._refusal(t, KNOCKED)
+        if (self._detector is None or self._relearn.is_set()) and (problem := self._learn(image, small, t, ignore)):
+            return self._refusal(t, problem)
+        detector = self._detector
+        assert detector
+
+        self.mask = mask = detector.detect_small(image, small, t, ignore, cover)
+        if check:
+            self._check_arm(detector, t, mask, blocks)
+            self._things = thing_discs(self._loose_things(detector, blocks), self.mapping, self._things)
+        problem = LEARNING if detector.looked_t == -math.inf else CHANGED if mask.mean() > 0.5 else None
+        hands = covering_discs(mask, self.mapping, (arm.x, arm.y))
+        return TableView(
+            t - CAMERA_DELAY_S, hands, self._things, self._marked, problem, self._displaced >= _BUMP_CHECKS
+        )
+
+    def _refusal(self, t: float, problem: str | None) -> TableView:
+        return TableView(t - CAMERA_DELAY_S, (), self._things, (None,) * len(self._marked), problem)
+
+    def _remember(self, t: float, arm: ArmState | None) -> None:
+        if arm is not None:
+            self._poses.append((t, (arm.x, arm.y, arm.z)))
+        while len(self._poses) > 1 and self._poses[1][0] < t - _POSE_AGES_S[-1]:
+            self._poses.popleft()
+
+    def _pose_at(self, t: float) -> kinematics.Point:
+        return min(self._poses, key=lambda pose: abs(pose[0] - t))[1]
+
+    def _picture_problem(self, image: Image, small: Image, t: float) -> str | None:
+        previous, self._previous = self._previous, small
+        if previous is None:
+            self._unusable_t = t
+        if previous is None or not np.array_equal(previous, small):
+            self._fresh_t = t
+        resized = self._detector is not None and size_of(image) != self._frame_size and not self._relearn.is_set()
+        if resized or not self.mapping.fits(image):
+            return RESIZED
+        if landmarks.covered(small):
+            return COVERED
+        return FROZEN if t - self._fresh_t > _FROZEN_AFTER_S else self._blind
+
+    def _learn(self, image: Image, small: Image, t: float, ignore: Mask) -> str | None:
+        if t - self._unusable_t < _EXPOSURE_SETTLES_S:
+            return LEARNING
+        if not self._setup_problem or t - self._recognised_t >= _RECOGNISE_EVERY_S:
+            verdict = landmarks.compare(self.mapping.landmarks, image, self.mapping.fixed_part(image))
+            self._setup_problem = {"same": None, "moved": KNOCKED, "unrecognised": UNRECOGNISED}[verdict]
+            self._recognised_t = t
+        if self._setup_problem:
+            return self._setup_problem
+        said_clear = self._relearn.is_set()
+        self._relearn.clear()
+        if self._detector:
+            self._detector.close()
+        self._detector = IntruderDetector(
+            image,
+            ignore=ignore,
+            guarded=self.mapping.around_base(self._scene.bounds.outer_mm + FULL_SPEED_SIGHT_MM, size_of(small)),
+            hand_width=_HAND_WIDTH_MM / self._outline.mm_per_px / math.sqrt(WORKING_PIXELS),
+            maybe_occupied=not said_clear,
+            threaded=self._threaded,
+        )
+        self._anchor = landmarks.Anchor(small, ~ignore)
+        self._frame_size, self._things = size_of(image), ()
+        return None
+
+    def _read_markers(self, image: Image, t: float, held: int | None) -> None:
+        items, levels = self._scene.objects, self._scene.levels
+        if any(item.marker is not None for item in items) and (
+            answer := self._markers.poll(image, t, _MARKERS_EVERY_S)
+        ):
+            top_mm = levels.pick_z_mm - levels.floor_z_mm
+            found = {number: self.mapping.to_table(*uv.mean(axis=0), top_mm) for number, uv in answer[1].items()}
+            self._marked = tuple(None if item.marker is None else found.get(item.marker) for item in items)
+        self._marked = tuple(None if index == held else place for index, place in enumerate(self._marked))
+
+    def _object_mask(self, t: float, objects: Sequence[Point], held: int | None) -> Mask:
+        levels, blocks = self._scene.levels, []
+        tall_mm = levels.pick_z_mm - levels.floor_z_mm
+        for index, (item, marked, believed) in enumerate(zip(self._scene.objects, self._marked, objects, strict=False)):
+            if index == held:
+                for x, y, z in {self._pose_at(t - age_s) for age_s in _POSE_AGES_S}:
+                    blocks.append((x, y, item.radius_mm + 4, z - levels.pick_z_mm, z - levels.floor_z_mm))
+            else:
+                blocks.append((*(marked or believed), item.radius_mm, 0.0, tall_mm))
+        return self._outline.blocks(blocks)
+
+    def _loose_things(self, detector: IntruderDetector, blocks: Mask) -> Mask:
+        """An object that was moved by hand is a thing only until its marker is read."""
+        things = Blobs(detector.background.things)
+        return things.mask(things.share(grown(blocks, 1)) < 0.7)
+
+    def _check_arm(self, detector: IntruderDetector, t: float, mask: Mask, blocks: Mask) -> None:
+        intruders = Blobs(mask)
+        people = intruders.mask(intruders.touch(detector.border))
+        not_table = differs((detector.planes - detector.background.bare) * np.float32([[[0.5]], [[1]], [[1]]]))
+        displaced = self._outline.displaced(self._pose_at(t - CAMERA_DELAY_S), not_table, people)
+        self._displaced = self._displaced + 1 if displaced else 0

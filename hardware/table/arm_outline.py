@@ -1,0 +1,131 @@
+"""Where the arm is in the picture, and whether the picture agrees."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from gazearm.hardware.dobot.errors import OutOfReach
+from gazearm.hardware.dobot.kinematics import FOREARM_MM, REAR_ARM_MM, Point, inverse
+from gazearm.hardware.table.mapping import CameraMapping
+from gazearm.hardware.table.markers import BASE_HALF_WIDTH_MM
+from gazearm.hardware.table.pictures import Floats, Image, Mask, Size, grown
+
+SHOULDER_HEIGHT_MM = 138.0
+BUMP_MM = 18.0
+
+_SLACK_MM = 6.0
+_SEARCH_MM = 130.0
+_SIGNS = np.array([(a, b, c) for a in (0, 1) for b in (-1, 1) for c in (-1, 1)])
+
+
+def joints_mm(tip: Point, x_bias_mm: float) -> tuple[float, Floats]:
+    """The base's turn in radians, and the (distance out, height above the table) of shoulder, elbow, wrist and head."""
+    try:
+        _, j2, j3 = map(math.radians, inverse(*tip, x_bias_mm))
+    except OutOfReach:
+        j2 = j3 = math.pi / 4
+    elbow = REAR_ARM_MM * math.sin(j2), REAR_ARM_MM * math.cos(j2)
+    wrist = elbow[0] + FOREARM_MM * math.cos(j3), elbow[1] - FOREARM_MM * math.sin(j3)
+    places = np.array([(0, 0), elbow, wrist, (math.hypot(tip[0], tip[1]), tip[2])], float)
+    places[:, 1] += SHOULDER_HEIGHT_MM
+    return math.atan2(tip[1], tip[0]), places
+
+
+class ArmOutline:
+    def __init__(self, mapping: CameraMapping, size: Size, floor_z_mm: float, x_bias_mm: float) -> None:
+        self._mapping = mapping
+        self._size = size
+        self._floor_z_mm = floor_z_mm
+        self._x_bias_mm = x_bias_mm
+        self.mm_per_px = 40 / float(
+            np.linalg.norm(np.diff(mapping.project([(200, -20, 0), (200, 20, 0)]) * size, axis=0))
+        )
+        self._margin_px = math.ceil((_SLACK_MM + mapping.error_mm) / self.mm_per_px)
+
+    def mask(self, tips: Sequence[Point]) -> Mask:
+        """Every pixel that the arm may cover at any of these poses, with room for linkages and the air tube."""
+        parts = [bar(0, (-BASE_HALF_WIDTH_MM, 35), (BASE_HALF_WIDTH_MM, 35), BASE_HALF_WIDTH_MM, 35)]
+        for tip in dict.fromkeys(tips):
+            turn, (shoulder, elbow, wrist, head) = joints_mm(tip, self._x_bias_mm)
+            tool_mm = tip[2] - self._floor_z_mm
+            parts += [
+                bar(turn, (-65, 125), (55, 125), 72, 55),
+                bar(turn, np.add(shoulder, (-25, 15)), np.add(elbow, (-25, 15)), 30, 35),
+                bar(turn, np.add(shoulder, (20, 0)), np.add(elbow, (20, 0)), 30, 25),
+                bar(turn, np.add(elbow, (-45, 15)), np.add(wrist, (0, 15)), 26, 35),
+                bar(turn, np.add(wrist, (-10, 15)), np.add(head, (24, 15)), 26, 40),
+                bar(
+                    turn,
+                    (head[0] - 16, (head[1] + tool_mm) / 2),
+                    (head[0] + 16, (head[1] + tool_mm) / 2),
+                    16,
+                    (head[1] - tool_mm) / 2,
+                ),
+            ]
+        return grown(self._fill(parts, self._mapping.height_doubt), self._margin_px)
+
+    def blocks(self, blocks: Sequence[tuple[float, float, float, float, float]]) -> Mask:
+        """Every pixel of things given as (x, y, radius, lowest, highest), whichever way they are turned."""
+        ring = np.radians(np.arange(0, 360, 45))
+        unit = np.array([(math.cos(angle), math.sin(angle), top) for angle in ring for top in (0, 1)])
+        parts = [
+            unit * (1.5 * radius, 1.5 * radius, high - low) + np.array((x, y, low))
+            for x, y, radius, low, high in blocks
+        ]
+        return grown(self._fill(parts, 0), self._margin_px) if parts else np.zeros(self._size[::-1], np.bool_)
+
+    def displaced(self, tip: Point, not_table: Mask, people: Mask) -> bool | None:
+        """Whether the arm's end clearly fits the picture better somewhere else. None if the picture cannot tell."""
+        turn, (_, _, wrist, head) = joints_mm(tip, self._x_bias_mm)
+        low_mm = tip[2] - self._floor_z_mm
+        parts = [
+            bar(turn, np.add(wrist, (-25, 15)), np.add(head, (15, 5)), 18, 15),
+            bar(turn, (head[0] - 6, low_mm + 20), np.add(head, (6, 0)), 6, 10),
+        ]
+        shape = self._fill(parts, 0)
+        # Table is expected beside and beyond the head, but not behind it, where the forearm is.
+        behind = self._fill([bar(turn, (0, wrist[1] + 40), np.add(wrist, (-20, 20)), 70, 40)], 0)
+        around = grown(shape, round(32 / self.mm_per_px)) & ~grown(shape, round(10 / self.mm_per_px)) & ~behind
+        if not (shape.any() and around.any()):
+            return None
+        x, y, width, height = cv2.boundingRect((shape | around).view(np.uint8))
+        reach = round(_SEARCH_MM / self.mm_per_px)
+
+        def window(mask: Mask) -> Image:
+            return np.pad(mask, reach)[y : y + height + 2 * reach, x : x + width + 2 * reach]
+
+        if window(people).any():
+            return None
+        template = (shape / shape.sum() - around / around.sum())[y : y + height, x : x + width].astype(np.float32)
+        scores = cv2.matchTemplate(window(not_table).astype(np.float32), template, cv2.TM_CCORR)
+        lean_mm = math.dist(tip[:2], self._mapping.place_mm[:2]) * head[1] / (self._mapping.place_mm[2] - head[1])
+        allowed_mm = BUMP_MM / 2 + self._mapping.error_mm + self._mapping.height_doubt * lean_mm
+        rows, columns = np.ogrid[-reach : reach + 1, -reach : reach + 1]
+        here = scores[np.hypot(rows, columns) * self.mm_per_px <= allowed_mm].max()
+        return bool(scores.max() > here + 0.22) if scores.max() > 0.6 else None
+
+    def _fill(self, parts: list[Floats], height_doubt: float) -> Mask:
+        points = np.array(parts)
+        if height_doubt:
+            points = np.concatenate([points * (1, 1, 1 + sign * height_doubt) for sign in (-1, 1)], axis=1)
+        canvas = np.zeros(self._size[::-1], np.uint8)
+        for corners in np.rint(np.clip(self._mapping.project(points), -9, 9) * self._size - 0.5).astype(np.int32):
+            cv2.fillConvexPoly(canvas, cv2.convexHull(corners), (1,))
+        return canvas.view(np.bool_)
+
+
+def bar(
+    turn: float,
+    start: Sequence[float] | Floats,
+    end: Sequence[float] | Floats,
+    half_width_mm: float,
+    half_height_mm: float,
+) -> Floats:
+    """The corners of a bar between two (distance out, height) places in the arm's upright plane."""
+    middle = np.array([start, end], float)[_SIGNS[:, 0]]
+    out, side, cos, sin = middle[:, 0], _SIGNS[:, 1] * half_width_mm, math.cos(turn), math.sin(turn)
+    return np.column_stack(
+        [out * cos - side * sin, out * sin + side * cos, middle[:, 1] + _SIGNS[:, 2] * half_height_mm]
+    )

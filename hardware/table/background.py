@@ -1,0 +1,67 @@
+"""What the table looks like with nobody at it, kept up to date."""
+
+import cv2
+import numpy as np
+
+from gazearm.hardware.table.change import Look, differs, light_between
+from gazearm.hardware.table.pictures import Blobs, Image, Mask, eroded, grown
+
+_FOLLOWS_IN_S = 15.0
+_FOLLOW_EVERY_S = 0.5
+
+
+class Background:
+    """`look` has the things that were put down, and `bare` does not. Where not `known`, both are a guess."""
+
+    def __init__(self, first: Look, unseen: Mask) -> None:
+        planes = first.planes.copy()
+        if unseen.any() and not unseen.all():
+            planes[:, unseen] = np.median(planes[:, grown(unseen, 4) & ~unseen], axis=1)[:, None]
+        self.look = Look.from_planes(planes)
+        self.bare = planes.copy()
+        self.known = ~unseen
+        self.things = np.zeros_like(unseen)
+        self._owed_s = 0.0
+
+    def light(self, now: Look, usable: Mask) -> Image:
+        return light_between(now.planes, self.look.planes, usable)
+
+    def learn(self, planes: Image, where: Mask) -> None:
+        """Take these pixels as bare table. `planes` are in the background's own light, here and below."""
+        np.copyto(self.bare, planes, where=where)
+        self.known |= where
+        self.things &= ~where
+        self._show(planes, where)
+
+    def put_down(self, planes: Image, where: Mask) -> None:
+        self.things |= where & differs(planes - self.bare)
+        self._show(planes, grown(where, 1) & self.known)
+
+    def follow(self, planes: Image, where: Mask, elapsed_s: float) -> None:
+        """Drift toward what is seen, too slowly to swallow a creeping hand, and forget things that have gone."""
+        self._owed_s += elapsed_s
+        if self._owed_s < _FOLLOW_EVERY_S:
+            return
+        drift = (planes - self.look.planes) * (where * np.float32(self._owed_s / _FOLLOWS_IN_S))
+        self.bare += drift * ~self.things
+        self.look = Look.from_planes(self.look.planes + drift)
+        self._owed_s = 0.0
+        if self.things.any():
+            things = Blobs(self.things)
+            if (gone := things.share(where & ~differs(planes - self.bare)) > 0.7).any():
+                self.learn(planes, things.mask(gone))
+
+    def uncovered(self, now: Look, planes: Image, blobs: Blobs, mask: Mask) -> Mask:
+        """Which blobs are the table itself, where something that the background holds has been taken away.
+
+        The outline of something that came is in the frame. The outline of something that went is in the background.
+        """
+        outline = mask & ~eroded(mask, 2)
+        outline &= cv2.dilate(np.abs(now.edges - self.look.edges), np.ones((3, 3), np.uint8)) > 0.02
+        went = blobs.total(outline & (self.look.edges_nearby > 2 * now.edges_nearby))
+        came = blobs.total(outline & (now.edges_nearby > self.look.edges_nearby))
+        as_before = blobs.share(self.things & ~differs(planes - self.bare)) > 0.6
+        return np.asarray(as_before | ((went > 4 * came) & (went > 0.5 * blobs.total(outline))))
+
+    def _show(self, planes: Image, where: Mask) -> None:
+        self.look = Look.from_planes(np.where(where, planes, self.look.planes))

@@ -1,0 +1,215 @@
+"""Anything on the table that is not the table, the arm or a known object."""
+
+import math
+from typing import Self
+
+import cv2
+import numpy as np
+
+from gazearm.errors import InputError
+from gazearm.hardware.table import hand_finder
+from gazearm.hardware.table.background import Background
+from gazearm.hardware.table.change import Look, bystanders, differs, skin_coloured, solid_changes, whole_intruders
+from gazearm.hardware.table.errand import Errand
+from gazearm.hardware.table.hiding import Hiding
+from gazearm.hardware.table.pictures import (
+    WORKING_PIXELS,
+    Blobs,
+    Floats,
+    Image,
+    Mask,
+    checked,
+    eroded,
+    grown,
+    resized,
+    shrink,
+    size_of,
+    size_with,
+)
+
+HAND_WIDTH = 0.13  # of the frame's mean side, when nothing better is known
+_RIM = 0.13
+LOOK_EVERY_S = 0.2
+_LOOK_WHEN_IDLE_S = 1.0
+_SMALL_SETTLES_S = 0.09
+_LARGE_SETTLES_S = 1.0
+_LONGEST_FRAME_S = 0.5  # a gap between frames is no proof of stillness
+
+
+class IntruderDetector:
+    """Finds people's hands and sleeves in a fixed camera's frames.
+
+    The result depends only on the frames and their times. With `threaded`, MediaPipe runs beside `detect` and never
+    delays it. `ignore` marks what hides the table in the first frame. With `maybe_occupied`, what looks like a hand in
+    that frame stays an intruder until it leaves. `hand_width` is a fraction of the frame's mean side. In `guarded`,
+    nothing is excused as a bystander.
+    """
+
+    def __init__(
+        self,
+        empty_table_frame: Image,
+        *,
+        ignore: Image | None = None,
+        guarded: Image | None = None,
+        hand_width: float = HAND_WIDTH,
+        maybe_occupied: bool = False,
+        threaded: bool = False,
+    ) -> None:
+        frame = checked(empty_table_frame)
+        self._frame_size = size_of(frame)
+        self.size = size_with(WORKING_PIXELS, frame)
+        self._hand_px = hand_width * math.sqrt(WORKING_PIXELS)
+        self._nothing = np.zeros(self.size[::-1], np.bool_)
+        self.border = np.ones_like(self._nothing)
+        self.border[2:-2, 2:-2] = False
+
+        first, unseen = Look.of(shrink(frame, self.size)), self._working_mask(ignore)
+        self.background = Background(first, unseen)
+        self.planes = first.planes
+        """The last frame in the background's light, at the working size."""
+        rim_px = round(_RIM * math.sqrt(WORKING_PIXELS))
+        self._rim = ~self._working_mask(guarded)
+        self._rim[rim_px:-rim_px, rim_px:-rim_px] = False
+        self._off_table = grown(self._unlike_table(self._nothing), 2)
+        self._still = self.planes.copy()  # each pixel when it last moved
+        self._still_s = np.zeros(self._nothing.shape, np.float32)
+        self._t: float | None = None
+        self._seen = self._nothing
+        self._arrived_alone = self._nothing
+        self._recognised = self._nothing  # where MediaPipe saw a hand that has not moved since
+        self._from_the_start = self._like_hands(first, unseen) if maybe_occupied else self._nothing
+        self._maybe_occupied = maybe_occupied
+        self._hiding = Hiding(self.border, self._hand_px)
+        self._finder = Errand("hand finder", hand_finder.find_hands, threaded)
+        self.looked_t = -math.inf
+        """The time of the last frame that MediaPipe has answered for."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._finder.close()
+
+    def detect(self, bgr_frame: Image, t: float, ignore: Image | None = None) -> Mask:
+        """A boolean mask of the frame. `t` is in seconds; `ignore` is a mask of the arm and the known objects."""
+        frame = checked(bgr_frame)
+        if size_of(frame) != self._frame_size:
+            sizes = ["{}x{}".format(*size) for size in (size_of(frame), self._frame_size)]
+            raise InputError(f"The frame is {sizes[0]} but the empty table was {sizes[1]}. Use one size for both.")
+        ignored = self._working_mask(ignore)
+        return resized(self.detect_small(frame, shrink(frame, self.size), t, ignored, ignored), self._frame_size)
+
+    def detect_small(self, frame: Image, small: Image, t: float, ignore: Mask, cover: Mask) -> Mask:
+        """`detect` at the working size. `cover` is the part of `ignore` that a hand can get under."""
+        if not math.isfinite(t):
+            raise InputError(f"A frame's time must be a number of seconds; got {t}.")
+        elapsed_s = 0.0 if self._t is None else min(max(t - self._t, 0.0), _LONGEST_FRAME_S)
+        self._t = t
+        table, now = self.background, Look.of(small)
+        usable = table.known & ~ignore
+        self.planes = now.planes - table.light(now, usable & ~self._seen)
+        moved = differs(self.planes - self._still) & ~ignore
+        np.copyto(self._still, self.planes, where=moved)
+        self._still_s += elapsed_s
+        self._still_s[moved] = 0
+
+        seen, changed = solid_changes(now, table.look, self.planes - table.look.planes, usable, self._hand_px)
+        if seen.any():
+            seen &= ~bystanders(seen, now, self._rim, self._off_table, self._hand_px)
+            seen = whole_intruders(seen, changed, self.border, self._hand_px) & usable
+        self._consult_finder(frame, t, seen, moved, ignore)
+        settled = self._settle(now, seen, t) if seen.any() else self._nothing
+        seen = (seen & ~settled) | ((self._recognised | self._from_the_start) & ~ignore)
+
+        if (fresh := ~table.known & ~ignore).any():
+            # Table that was never seen is learned as it is uncovered, unless it may be more of a person.
+            doubtful = fresh & grown(seen, round(self._hand_px / 2))
+            table.learn(self.planes, fresh & ~doubtful)
+        table.follow(self.planes, usable & ~grown(seen, 4), elapsed_s)
+        self._seen = seen
+        return seen | self._hiding.update(seen, settled, cover)
+
+    def _consult_finder(self, frame: Image, t: float, seen: Mask, moved: Mask, ignore: Mask) -> None:
+        if self._recognised.any():
+            hands = Blobs(self._recognised)
+            self._recognised = hands.mask(hands.share(moved) < 0.2) & ~moved
+        busy = seen.any() or np.count_nonzero(moved) > 0.1 * self._hand_px**2
+        answer = self._finder.poll(frame, t, LOOK_EVERY_S if busy else _LOOK_WHEN_IDLE_S)
+        if answer is None:
+            return
+        self.looked_t, found = answer
+        unmoved = self._still_s >= t - self.looked_t
+        # Seen once is enough for a hand that differs from the table; one that does not must be seen again.
+        self._recognised = self._recognised & seen
+        for landmarks in found:
+            hand = self._outline(landmarks)
+            if not hand.any() or ignore[hand].mean() > 0.6 or unmoved[hand].mean() < 0.7:
+                continue
+            self._recognised = self._recognised | (hand & unmoved)
+            if self._maybe_occupied and seen[hand].mean() < 0.1:
+                self._from_the_start = self._from_the_start | self._with_sleeves(hand & ~ignore, ignore)
+
+    def _settle(self, now: Look, seen: Mask, t: float) -> Mask:
+        """Move what has turned out to be no person into the background."""
+        joined = eroded(grown(seen, 2), 2) | seen  # a sleeve that matches the table in places is still one sleeve
+        blobs, table = Blobs(joined), self.background
+        at_edge = blobs.touch(self.border)
+        self._arrived_alone = (self._arrived_alone | ~self._seen) & blobs.mask(~at_edge)
+        hand_sized = blobs.area > 0.6 * self._hand_px**2
+        brief = blobs.share(self._still_s >= _SMALL_SETTLES_S) > 0.85
+        if not brief.any():
+            return self._nothing
+        long = blobs.share(self._still_s >= _LARGE_SETTLES_S + t - max(self.looked_t, t - 1e3)) > 0.9
+        free = blobs.share(self._recognised) < 0.05
+        skin = blobs.share(skin_coloured(now.planes)) > 0.5
+        # Things are left by someone. Skin that got there by itself is a hand whose sleeve matches the table.
+        maybe_hand = hand_sized & skin & (blobs.share(self._arrived_alone) > 0.5)
+        sliver = (blobs.area < 0.25 * self._hand_px**2) & ~skin
+        ready = free & np.where(hand_sized | at_edge, long, brief)
+        if not ready.any():
+            return self._nothing
+        uncovered = ready & table.uncovered(now, self.planes, blobs, joined)
+        thing = ready & ~uncovered & ~maybe_hand & (~at_edge | sliver)
+        if uncovered.any():
+            gone = grown(blobs.mask(uncovered), 1) & table.known
+            table.learn(self.planes, gone)
+            early = Blobs(self._from_the_start)
+            self._from_the_start = early.mask(early.share(gone) < 0.5) & ~gone
+        if thing.any():
+            table.put_down(self.planes, blobs.mask(thing))
+        return blobs.mask(uncovered | thing)
+
+    def _like_hands(self, first: Look, unseen: Mask) -> Mask:
+        """Hand-sized patches of skin that stand out from the table, with whatever joins them to the frame's edge."""
+        skin = self._unlike_table(unseen) & skin_coloured(first.planes)
+        thickness_px = max(1, round(self._hand_px / 5))
+        blobs = Blobs(grown(eroded(skin, thickness_px), thickness_px))
+        hands = blobs.area / self._hand_px**2
+        return self._with_sleeves(blobs.mask((hands > 0.35) & (hands < 6)), unseen)
+
+    def _with_sleeves(self, hands: Mask, ignore: Mask) -> Mask:
+        blobs = Blobs(grown(eroded(self._unlike_table(ignore), 2), 2))
+        return hands | blobs.mask(blobs.touch(hands) & (blobs.area < 12 * self._hand_px**2))
+
+    def _unlike_table(self, ignore: Mask) -> Mask:
+        usual = np.median(self.planes[:, ::4, ::4], axis=(1, 2), keepdims=True)
+        return differs((self.planes - usual) * np.array([0.5, 1, 1], np.float32)[:, None, None]) & ~ignore
+
+    def _outline(self, landmarks: Floats) -> Mask:
+        canvas = np.zeros(self._nothing.shape, np.uint8)
+        cv2.fillConvexPoly(canvas, cv2.convexHull((landmarks * self.size).astype(np.int32)), (1,))
+        return grown(canvas.view(np.bool_), 1)
+
+    def _working_mask(self, mask: Image | None) -> Mask:
+        if mask is None:
+            return self._nothing
+        mask = np.asarray(mask)
+        if mask.ndim != 2 or size_of(mask) not in (self._frame_size, self.size):
+            raise InputError(f"ignore must be a mask shaped {self._frame_size[::-1]} like the frame; got {mask.shape}.")
+        if size_of(mask) == self.size:
+            return np.asarray(mask != 0)
+        # Shrinking and smoothing spread the arm's colour a little past its outline.
+        return grown(resized(np.ascontiguousarray(mask != 0), self.size), 2)
