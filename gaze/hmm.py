@@ -120,7 +120,8 @@ class HiddenMarkovModel(ABC):
         lengths = [len(part) for part in parts.values()]
         if not sum(lengths):
             raise InputError("There are no samples to fit; give at least one sequence that has some.")
-        return np.concatenate(list(parts.values())), list(parts), lengths
+        samples = np.concatenate(list(parts.values())) if len(parts) > 1 else parts["sequences[0]"]
+        return samples, list(parts), lengths
 
     def _weights(self, name: str, weight: ArrayLike) -> Floats:
         given = checks.numbers(name, weight)

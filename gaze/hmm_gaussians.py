@@ -121,6 +121,21 @@ def _scatter(samples: Floats, weights: Floats, centres: Floats) -> Floats:
     return scatter
 
 
+@njit(cache=True, nogil=True)
+def _accumulate(samples: Floats, weights: Floats, totals: Floats, sums: Floats) -> None:
+    """Add each state's weights to `totals` and its weighted samples to `sums`, in one pass."""
+    extended = np.ones((256, samples.shape[1] + 1))
+    moments = np.zeros((samples.shape[1] + 1, weights.shape[1]))
+    for begin in range(0, len(samples), 256):
+        count = min(256, len(samples) - begin)
+        for d in range(samples.shape[1]):
+            for t in range(count):
+                extended[t, d] = samples[np.uint64(begin + t), d]
+        moments += extended[:count].T @ weights[begin : begin + count]
+    totals += moments[-1]
+    sums += moments[:-1].T
+
+
 def _completed(samples: Floats, seen: Flags, mean: Floats, covariance: Floats) -> tuple[Floats, Floats]:
     """The samples with their missing coordinates as one Gaussian expects them, and the covariance of that guess."""
     gain = np.linalg.solve(covariance[seen][:, seen], covariance[seen])
@@ -152,8 +167,7 @@ def reestimate(
             groups.append((slice(j, j + 1), filled, posteriors[rows, j][:, None].copy()))
             scatter[j] += posteriors[rows, j].sum() * doubt
     for states, values, weights in groups:
-        totals[states] += np.ones(len(weights)) @ weights
-        sums[states] += weights.T @ values
+        _accumulate(values, weights, totals[states], sums[states])
     visited = totals > 1e-10
     totals[~visited] = 1.0
     new_means = np.where(visited[:, None] & (not keep_means), sums / totals[:, None], means)

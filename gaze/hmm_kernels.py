@@ -5,6 +5,8 @@ The scaled recursions are fast, and say when underflow could make them wrong. Th
 """
 
 import math
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
@@ -15,6 +17,7 @@ from gazearm.gaze.hmm_vectors import BLOCK, best_block, sum_block
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Scaled recursions raise positive entries to these floors, so that no product underflows and a zero is a true zero.
 # What the floors add is far below rounding as long as every prediction and total stays above TRUSTED.
@@ -26,6 +29,12 @@ LOWEST_LOG_DENSITY = -1e290  # leaves room to add up many samples
 _FAST = {"contract", "reassoc", "nsz", "nnan"}
 
 
+def _inlined(function: Function) -> Function:
+    """Counting references to a helper's arrays would take much of an inner loop's time."""
+    options: dict[str, Any] = {"forceinline": True, "_nrt": False}
+    return cast(Function, njit(**options)(function))
+
+
 @njit(cache=True, nogil=True)
 def _blocked(matrix: Floats, fill: float) -> Floats:
     """`matrix` with its rows lengthened to a whole number of blocks."""
@@ -34,14 +43,13 @@ def _blocked(matrix: Floats, fill: float) -> Floats:
     return padded
 
 
-@njit(forceinline=True, _nrt=False, fastmath=_FAST)
+@_inlined
 def _times(vector: Floats, matrix: Floats, out: Floats) -> None:
     """out = vector @ matrix, for a blocked matrix."""
     for block in range(matrix.shape[1] // BLOCK):
         sum_block(block * BLOCK, vector, matrix, out)
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
 def scaled_forward(
     start: Floats, transitions: Floats, table: Floats, rows: Indices, first: Flags, beliefs: Floats, scales: Floats
 ) -> float:
@@ -49,23 +57,46 @@ def scaled_forward(
 
     beliefs[t] × scales[t] is the distribution of the state given the samples up to t.
     """
+    lower, met_faint = _forward(start, transitions, table, rows, first, beliefs, scales, 0.0)
+    if met_faint and not math.isnan(lower):
+        # Dropping faint predictions and raising them bracket the truth. If the two agree, those never mattered.
+        upper, _ = _forward(start, transitions, table, rows, first, beliefs[:0], scales[:0], TRUSTED)
+        return lower if abs(upper - lower) < 1e-10 else math.nan
+    return lower
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+def _forward(
+    start: Floats,
+    transitions: Floats,
+    table: Floats,
+    rows: Indices,
+    first: Flags,
+    beliefs: Floats,
+    scales: Floats,
+    faint: float,
+) -> tuple[float, bool]:
+    """The log-likelihood when predictions below TRUSTED are replaced by `faint`, and whether any was."""
     states, matrix = len(start), _blocked(transitions, 0.0)
     belief, predicted = np.empty(states), np.empty(matrix.shape[1])
-    log_likelihood, product, scale = 0.0, 1.0, 1.0
+    log_likelihood, product, scale, met_faint = 0.0, 1.0, 1.0, False
     for t in range(len(rows)):
+        row, total = np.uint64(rows[t]), 0.0
         if first[t]:
-            predicted[:states], scale = start, 1.0
+            # Learning soon makes most of `start` tiny, but it is exact, so it needs only the floor.
+            for j in range(states):
+                belief[j] = max(start[j] * table[row, j], LIKELIHOOD_FLOOR) if start[j] and table[row, j] else 0.0
+                total += belief[j]
         else:
             _times(belief, matrix, predicted)
-        row, total = np.uint64(rows[t]), 0.0
-        for j in range(states):
-            chance = predicted[j] * scale
-            if chance < TRUSTED and chance > 0:
-                return np.nan
-            belief[j] = chance * table[row, j]
-            total += belief[j]
+            for j in range(states):
+                chance = predicted[j] * scale
+                if chance < TRUSTED and chance > 0:
+                    chance, met_faint = faint, True
+                belief[j] = chance * table[row, j]
+                total += belief[j]
         if total < TRUSTED:
-            return np.nan
+            return np.nan, met_faint
         scale = 1 / total
         product *= total
         if product < 1e-200:
@@ -74,7 +105,7 @@ def scaled_forward(
             scales[t] = scale
             for j in range(states):
                 beliefs[t, j] = belief[j]
-    return log_likelihood + math.log(product)
+    return log_likelihood + math.log(product), met_faint
 
 
 @njit(cache=True, nogil=True, fastmath=_FAST)
@@ -87,23 +118,22 @@ def scaled_backward(
     # Counts are a matrix product, taken over a stretch of samples that fits the cache.
     befores, afters, held = np.zeros((256, states)), np.zeros((256, states)), 0
     for t in range(len(rows) - 1, -1, -1):
-        row, scale = np.uint64(rows[t]), scales[t]
+        now, slot, row, scale = np.uint64(t), np.uint64(held), np.uint64(rows[t]), scales[t]
         if t == len(rows) - 1 or first[t + 1]:
             later[:] = 1.0
         else:
             _times(evidence, matrix, later)
-            if counting:
-                for j in range(states):
-                    befores[np.uint64(held), j] = beliefs[np.uint64(t), j] * scale
-                    afters[np.uint64(held), j] = evidence[j]
-                held += 1
+            held += counting
+        j = np.uint64(0)
+        while j != np.uint64(states):  # unlike a `for`, this is spared a vector loop that short rows never fill
+            belief = beliefs[now, j] * scale
+            befores[slot, j], afters[slot, j] = belief, evidence[j]
+            evidence[j] = table[row, j] * scale * later[j] if belief > 0 else 0.0
+            beliefs[now, j] = belief * later[j]
+            j += np.uint64(1)
         if held == len(befores) or (t == 0 and held):
             counts += befores[:held].T @ afters[:held]
             held = 0
-        for j in range(states):
-            belief, weight = beliefs[np.uint64(t), j], later[j] * scale
-            evidence[j] = table[row, j] * weight if belief > 0 else 0.0
-            beliefs[np.uint64(t), j] = belief * weight
     return counts * transitions
 
 
@@ -197,7 +227,7 @@ def log_backward(transitions: Floats, first: Flags, beliefs: Floats) -> Floats:
     return counts
 
 
-@njit(forceinline=True, _nrt=False)
+@_inlined
 def _share_back(
     j: int,
     posterior: float,
@@ -251,7 +281,7 @@ def viterbi(log_start: Floats, log_transitions: Floats, log_table: Floats, rows:
     return -1
 
 
-@njit(forceinline=True, _nrt=False)
+@_inlined
 def _best_moves(scores: Floats, matrix: Floats, reached: Floats, sources: NDArray[np.uint16], offset: int) -> None:
     for block in range(matrix.shape[1] // BLOCK):
         best_block(block * BLOCK, scores, matrix, reached, sources[offset:])

@@ -150,6 +150,17 @@ def test_a_state_long_ruled_out_can_come_back():
     assert model.decode(x).all()
 
 
+@pytest.mark.parametrize("gap", [3, 9, 20, 60])
+def test_a_left_to_right_model_agrees_with_hmmlearn_in_log_space(gap):
+    means, transitions = gap * np.arange(4.0)[:, None], 0.99 * np.eye(4) + 0.01 * np.eye(4)[[1, 2, 3, 3]]
+    ours, theirs = GaussianHMM(np.eye(4)[0], transitions, means, np.ones(4)), peer.GaussianHMM(4, "diag")
+    theirs.startprob_, theirs.transmat_, theirs.means_, theirs.covars_ = ours.start, transitions, means, np.ones((4, 1))
+    for order in ([0, 1, 2, 3], [0, 1, 0, 0, 3]):  # the second goes back, which the model forbids
+        x = np.random.default_rng(0).normal(means[np.repeat(order, 60)])
+        assert ours.score(x) == pytest.approx(theirs.score(x), rel=1e-11)
+        np.testing.assert_allclose(ours.posteriors(x), theirs.predict_proba(x), atol=1e-8)
+
+
 def test_a_million_samples():
     model = CategoricalHMM([0.3, 0.7], [[0.3, 0.7]] * 2, [[0.9, 0.1], [0.2, 0.8]])
     x = np.random.default_rng(0).integers(2, size=1_000_000)
