@@ -92,7 +92,7 @@ def _projection() -> Singles:
 def _patch(bgr: Image, centre: Floats, span: Floats, width: int, height: int) -> Singles:
     """Cut larger and then shrink, so that a sharp camera's extra pixels average its noise away."""
     (span_x, span_y), (x, y) = span.tolist(), centre.tolist()
-    fine = min(max(round(abs(complex(span_x, span_y)) / width), 2), 3)
+    fine = 3 if abs(complex(span_x, span_y)) > 4.5 * width else 2  # each sample already blends two pixels
     cos, sin = span_x / (width * fine), span_y / (width * fine)
     half_width, half_height = width * fine / 2, height * fine / 2
     to_frame = np.array(
