@@ -5,6 +5,7 @@ followed and each result depends on that call's arguments alone.
 """
 
 import math
+import re
 import threading
 from dataclasses import dataclass
 from functools import cache
@@ -39,6 +40,10 @@ node { calculator: "ConstantSidePacketCalculator" output_side_packet: "PACKET:ir
 node { calculator: "FaceLandmarkCpu" input_stream: "IMAGE:image" input_stream: "ROI:whole"
        input_side_packet: "WITH_ATTENTION:iris" output_stream: "LANDMARKS:found" }
 """
+# The stock graph warps its input again, a tenth of its time. Ours is already cut to size, so it is only converted.
+_WARP = re.compile(r'calculator: "ImageToTensorCalculator".*?output_stream: ("[^"]+").*?\n}', re.DOTALL)
+_CONVERT = r"""calculator: "TensorConverterCalculator" input_stream: "IMAGE:image" output_stream: \1
+options { [mediapipe.TensorConverterCalculatorOptions.ext] { zero_center: false } } }"""
 # One serialised landmark: two bytes of header, then a tag byte and a float for each of x, y and z.
 _WIRE = np.dtype([("header", "u2"), ("axes", [("tag", "u1"), ("value", "<f4")], 3)])
 _IN_USE = threading.Lock()
@@ -142,6 +147,8 @@ class _Graph:
         found: list[Any] = []
         self._found = found
         self._graph = mediapipe.CalculatorGraph(graph_config=_GRAPH + nodes)
+        if is_mesh:
+            self._graph = mediapipe.CalculatorGraph(graph_config=_WARP.sub(_CONVERT, self._graph.text_config))
         self._graph.observe_output_stream("found", lambda _, packet: found.append(packet))
         self._graph.start_run()
         self.run(np.zeros((CROP_PX, CROP_PX, 3), np.uint8))  # the networks load, and log, on their first frame
