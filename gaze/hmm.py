@@ -264,8 +264,10 @@ class GaussianHMM(HiddenMarkovModel):
         return _Evidence(log_table, np.arange(len(samples)), float(tops.sum()))
 
     def _floored_likelihoods(self, log_table: Floats) -> Floats:
-        np.clip(log_table, math.log(kernels.LIKELIHOOD_FLOOR), 0.0, out=log_table)
-        return np.exp(log_table, out=log_table)
+        for begin in range(0, len(log_table), 4096):  # both passes over a stretch while it is in the cache
+            stretch = log_table[begin : begin + 4096]
+            np.exp(stretch.clip(math.log(kernels.LIKELIHOOD_FLOOR), 0.0, out=stretch), out=stretch)
+        return log_table
 
     def _learn_emissions(
         self, samples: Floats, posteriors: Floats, prior: Self, weights: Floats, frozen: set[str]

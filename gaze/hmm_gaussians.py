@@ -87,7 +87,10 @@ def _patterns(samples: Floats) -> Iterator[tuple[Flags, Indices | slice]]:
 
 def log_densities(samples: Floats, means: Floats, covariances: Floats, whole: Densities) -> tuple[Floats, Floats]:
     """(T, states) log densities of what each sample has, less each row's greatest; and (T,) those greatest."""
-    table, tops = np.zeros((len(samples), len(means))), np.zeros(len(samples))
+    # numpy asks for huge pages in `empty` but not in `zeros`, and faulting small ones in costs more than the densities.
+    table, tops = np.empty((len(samples), len(means))), np.zeros(len(samples))
+    if np.isnan(samples).any():
+        table[:] = 0.0
     for seen, rows in _patterns(samples):
         if isinstance(rows, slice):
             _log_densities(samples, whole.packed, table, tops)
