@@ -14,7 +14,9 @@ from gazearm.control.mode import Context
 from gazearm.control.motion import Motion, Wish
 from gazearm.control.navigator import Navigator, grid_direction
 from gazearm.control.phases import Phase
+from gazearm.control.scene import Scene
 from gazearm.control.selection import Moment
+from gazearm.control.settings import Settings
 from gazearm.control.supervisor import Supervisor
 from gazearm.gaze.intent import ELSEWHERE, IntentDecoder, is_off_screen
 from gazearm.gaze.intent_model import Floats, ScreenPoint
@@ -43,6 +45,7 @@ class Controller:
         self.gaze: ScreenPoint | None = None
         self._guided_to: tuple[float, float, float] | None = None
         self._halted_t = -math.inf
+        self._limits_due = True
         self._unlabelled: list[ScreenPoint] = []
         self.supervisor = Supervisor(setup, self._announce)
         self.objects = Objects(setup.scene, setup.held)
@@ -55,6 +58,14 @@ class Controller:
         scene = self._setup.scene.model_copy(update={"objects": self.objects.as_scene_objects()})
         latched = self.supervisor.reason if self.supervisor.state == "latched" else None
         return replace(self._setup, scene=scene, held=self.objects.held, latched=latched)
+
+    @property
+    def scene(self) -> Scene:
+        return self._setup.scene
+
+    @property
+    def settings(self) -> Settings:
+        return self._setup.settings
 
     def step(self, now: Observation) -> tuple[list[Command], list[Event]]:
         elapsed_s = 0.0 if self._t is None else min(max(now.t - self._t, 0.0), _LONGEST_TICK_S)
@@ -112,13 +123,14 @@ class Controller:
         return self.supervisor.obey(order, now)
 
     def _configure(self, order: Order) -> list[Command]:
-        given = {
-            "scene": order.scene,
-            "settings": order.settings,
-            "gaze_model": order.gaze_model,
-            "aspect": order.aspect,
-        }
-        setup = replace(self.setup, **{name: value for name, value in given.items() if value is not None})
+        was = self.setup
+        setup = replace(
+            was,
+            scene=order.scene or was.scene,
+            settings=order.settings or was.settings,
+            gaze_model=order.gaze_model or was.gaze_model,
+            aspect=order.aspect or was.aspect,
+        )
         if setup.held is not None and setup.held >= len(setup.scene.objects):
             self._announce("refused", "Put down what the arm holds before taking it out of the scene.")
             return []

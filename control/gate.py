@@ -4,7 +4,14 @@ import math
 from collections import deque
 from dataclasses import dataclass
 
-from gazearm.control.geometry import Disc, KeepOutZones, fixed_obstacles, hand_gap_mm, obstacle_gap_mm
+from gazearm.control.geometry import (
+    ARM_HALF_WIDTH_MM,
+    Disc,
+    KeepOutZones,
+    fixed_obstacles,
+    hand_gap_mm,
+    obstacle_gap_mm,
+)
 from gazearm.control.messages import TICK_S, Move, Setup, TableView
 from gazearm.hardware.dobot.kinematics import reachable
 from gazearm.hardware.dobot.state import ArmState
@@ -12,6 +19,7 @@ from gazearm.hardware.dobot.state import ArmState
 HAND_SPEED_MM_S = 300.0  # the fastest hand that the arm is sure to stop for
 HAND_MARGIN_MM = 20.0
 STOP_DELAY_S = TICK_S + 0.012  # until the next chance to stop, and from there to the arm
+USUAL_DELAY_S = 0.1 + STOP_DELAY_S  # with a camera's own delay
 STALE_TABLE_S = 0.35
 BLIND_SPEED_MM_S = 25.0
 DESCENT_SPEED_MM_S = 30.0
@@ -94,6 +102,11 @@ class Gate:
                 self.closed = HAND_NEAR
                 return True
             self.speed_now_mm_s = self._driving_speed_mm_s(*arm.queue_end[:2], gap_mm)
+        if mapping := self._setup.scene.table_camera:
+            # A hand may be just outside the picture.
+            unseen_gap_mm = mapping.sight_margin_mm(*arm.queue_end[:2]) - ARM_HALF_WIDTH_MM
+            unseen_mm_s = safe_speed_mm_s(unseen_gap_mm, USUAL_DELAY_S, self.acceleration_mm_s2)
+            self.speed_now_mm_s = min(self.speed_now_mm_s, unseen_mm_s)
         if self.speed_now_mm_s < _SLOWEST_MM_S or t < self._quiet_until:
             self.closed = HAND_NEAR
         # Something may have been put down on the path that is already queued.

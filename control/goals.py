@@ -70,7 +70,8 @@ def _posterior(before: Floats, misfit: Floats, doubt: float) -> Floats:
     belief = np.empty_like(before)
     for goal in range(len(before)):
         belief[goal] = before[goal] * (doubt + (math.exp(-misfit[goal]) if misfit[goal] < 15 else 0.0))
-    return belief / belief.sum()
+    belief /= belief.sum()
+    return belief
 
 
 @njit(cache=True, fastmath=True)
@@ -170,7 +171,7 @@ class GoalBelief:
     def _seen(self, t: float) -> Floats:
         """Where the tip was, for a quick, a usual and a slow reaction."""
         moments = [t - 0.6 * self.lag_s, t - self.lag_s, t - self.lag_s - 0.15]
-        tips = []
+        tips: list[Point] = []
         for when, x, y in reversed(self._trail):
             while len(tips) < 3 and when <= moments[len(tips)]:
                 tips.append((x, y))

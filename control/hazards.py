@@ -4,13 +4,12 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from gazearm.control.gate import STOP_DELAY_S, safe_speed_mm_s
+from gazearm.control.gate import USUAL_DELAY_S, safe_speed_mm_s
 from gazearm.control.geometry import Disc, arm_gap_mm
 from gazearm.control.grid import Floats, TableGrid
 
 SLOWEST_ROUTE_MM_S = 4.0  # a cell that must be crossed slower than this counts as blocked
 
-_TYPICAL_DELAY_S = 0.1 + STOP_DELAY_S
 _MAX_GAP_MM = 400
 _compiled_gap_mm = njit(cache=True, inline="always")(arm_gap_mm)
 
@@ -29,7 +28,7 @@ def _delays(x_mm: Floats, y_mm: Floats, hands: Floats, delay_by_gap: Floats) -> 
 
 class HandCosts:
     def __init__(self, top_speed_mm_s: float, acceleration_mm_s2: float) -> None:
-        speeds = np.array([safe_speed_mm_s(gap, _TYPICAL_DELAY_S, acceleration_mm_s2) for gap in range(_MAX_GAP_MM)])
+        speeds = np.array([safe_speed_mm_s(gap, USUAL_DELAY_S, acceleration_mm_s2) for gap in range(_MAX_GAP_MM)])
         self._delay_by_gap = np.maximum(top_speed_mm_s / np.maximum(speeds, SLOWEST_ROUTE_MM_S) - 1, 0)
         self._blocking_delay = self._delay_by_gap[0]
         self.half_speed_gap_mm = float(np.argmax(speeds >= top_speed_mm_s / 2))

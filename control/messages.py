@@ -49,6 +49,8 @@ class TableView:
 class Pages:
     participant_visible: bool = True
     has_keyboard: bool = True
+    responsive: bool = True  # the participant's page is still drawing
+    covered: bool = False  # by the operator's overlay or a calibration
 
 
 OrderKind = Literal[

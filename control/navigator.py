@@ -35,6 +35,7 @@ class Navigator:
         self._confusion = confusion
         self._hand_costs = HandCosts(top_speed_mm_s, scene.limits.acceleration_mm_s2)
         self.berth_mm = CELL_MM * (1 + Plan(np.zeros((1, 1), bool), (0, 0), confusion).berth_cells)
+        self._delays: Floats | None = None
         self._lay_out((), 0.0)
         self._occupancy = OccupancyMemory(self.grid.blocked.shape)
         self._utility = UtilityMemory()
@@ -68,7 +69,7 @@ class Navigator:
         if self._hands and self._scene.memory == "detour":
             margin_mm = self._hand_costs.half_speed_gap_mm + ARM_HALF_WIDTH_MM
             aim = circular_detour(here, goal, [(x, y, radius + margin_mm) for x, y, radius in self._hands])
-            comfort, goal = self._fixed_comfort, self._nearest_place(aim) if aim != goal else goal
+            comfort, goal = self._fixed_comfort, self.nearest_place(aim) if aim != goal else goal
         elif self._scene.memory == "detour":
             comfort = self._fixed_comfort
         start, end = self._to_cells(here), self._to_cells(goal)
@@ -97,7 +98,7 @@ class Navigator:
         if resumes >= 0 and clear * CELL_MM < look_ahead_mm:
             if self._subgoal is None or self._subgoal[0] != direction or math.dist(here, self._subgoal[1]) < 15:
                 beyond = _ahead(here, direction, resumes * CELL_MM + _BEYOND_MM)
-                self._subgoal = direction, self._nearest_place(beyond)
+                self._subgoal = direction, self.nearest_place(beyond)
             if aim := self.toward(here, self._subgoal[1]):
                 return aim
         self._subgoal = None
@@ -136,10 +137,12 @@ class Navigator:
         self._laid_out_for = things, load_radius_mm
         self.grid = TableGrid(self._scene, things, load_radius_mm)
         self._blocked = self.grid.blocked
-        self._fixed_comfort = np.where(self._blocked, sight.BLOCKED, np.minimum(self.grid.clearance_mm, self.berth_mm))
+        self._fixed_comfort: Floats = np.where(
+            self._blocked, sight.BLOCKED, np.minimum(self.grid.clearance_mm, self.berth_mm)
+        )
         self._comfort = self._fixed_comfort
         self._plans: dict[Cell, Plan] = {}
-        self._delays: Floats | None = None
+        self._delays = None
         self._live: Plan | None = None
         self._live_is_current = False
 
@@ -163,7 +166,7 @@ class Navigator:
                 return path if len(path) > 1 or start == goal else None
         return plan.path(start) if plan.cost_to_go[start] < math.inf else None
 
-    def _nearest_place(self, point: Point) -> Point:
+    def nearest_place(self, point: Point) -> Point:
         cell = sight.nearest_free(self._fixed_comfort, *self._to_cells(point), 40)
         return self.grid.point(*cell) if cell[0] >= 0 else point
 

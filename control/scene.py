@@ -19,9 +19,9 @@ Memory = Literal["occupancy", "utility", "detour", "none"]
 class Bounds(FileModel):
     """The ring sector, around the arm's base, that the tip stays in."""
 
-    inner_mm: float = Field(165, ge=120, le=300)
-    outer_mm: float = Field(308, ge=150, le=330)
-    half_angle_deg: float = Field(65, ge=10, le=85)
+    inner_mm: float = Field(default=165, ge=120, le=300)
+    outer_mm: float = Field(default=308, ge=150, le=330)
+    half_angle_deg: float = Field(default=65, ge=10, le=85)
 
     @model_validator(mode="after")
     def _has_room(self) -> Self:
@@ -56,8 +56,8 @@ SIMULATED_HEIGHTS = Heights(floor_z_mm=-70, pick_z_mm=-45, carry_z_mm=0)
 
 
 class Limits(FileModel):
-    speed_mm_s: float = Field(100, ge=5, le=100)
-    acceleration_mm_s2: float = Field(400, ge=100, le=400)
+    speed_mm_s: float = Field(default=100, ge=5, le=100)
+    acceleration_mm_s2: float = Field(default=400, ge=100, le=400)
 
 
 class TableObject(FileModel):
@@ -65,9 +65,9 @@ class TableObject(FileModel):
 
     x: Millimetres
     y: Millimetres
-    name: str = Field("", max_length=60)
-    radius_mm: float = Field(12.5, gt=0, le=60)
-    marker: int | None = Field(None, ge=0, lt=1000)
+    name: str = Field(default="", max_length=60)
+    radius_mm: float = Field(default=12.5, gt=0, le=60)
+    marker: int | None = Field(default=None, ge=0, lt=1000)
 
 
 class Obstacle(FileModel):
@@ -90,11 +90,11 @@ class SimulatedHand(FileModel):
     motion: Literal["swing", "dart", "rest", "wander"]
     origin: Place
     reach: Place
-    radius_mm: float = Field(40, gt=0, le=150)
-    speed_mm_s: float = Field(200, gt=0, le=3000)
-    enters_s: float = Field(0, ge=0)
-    pause_s: float = Field(2, ge=0)
-    leaves_s: float | None = Field(None, ge=0)
+    radius_mm: float = Field(default=40, gt=0, le=150)
+    speed_mm_s: float = Field(default=200, gt=0, le=3000)
+    enters_s: float = Field(default=0, ge=0)
+    pause_s: float = Field(default=2, ge=0)
+    leaves_s: float | None = Field(default=None, ge=0)
 
 
 class Scene(FileModel):
@@ -107,10 +107,10 @@ class Scene(FileModel):
     heights: Heights | None = None
     limits: Limits = Limits()
     table_camera: CameraMapping | None = None
-    objects: tuple[TableObject, ...] = Field((), max_length=40)
-    obstacles: tuple[Obstacle, ...] = Field((), max_length=100)
-    keep_out: tuple[KeepOut, ...] = Field((), max_length=20)
-    hands: tuple[SimulatedHand, ...] = Field((), max_length=10)
+    objects: tuple[TableObject, ...] = Field(default=(), max_length=40)
+    obstacles: tuple[Obstacle, ...] = Field(default=(), max_length=100)
+    keep_out: tuple[KeepOut, ...] = Field(default=(), max_length=20)
+    hands: tuple[SimulatedHand, ...] = Field(default=(), max_length=10)
 
     @model_validator(mode="after")
     def _places_are_on_the_table(self) -> Self:

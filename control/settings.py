@@ -12,13 +12,13 @@ ModeName = Literal["steer", "step", "point", "play"]
 class Settings(FileModel):
     mode: ModeName = "steer"
     directions: Literal[2, 4, 8] = 8
-    assistance: float = Field(1.0, ge=0, le=1)
-    speed_mm_s: float = Field(100, ge=10, le=100)
-    dwell_s: float = Field(0.6, ge=0.2, le=3)
-    step_mm: float = Field(20, ge=2, le=60)
+    assistance: float = Field(default=1.0, ge=0, le=1)
+    speed_mm_s: float = Field(default=100, ge=10, le=100)
+    dwell_s: float = Field(default=0.6, ge=0.2, le=3)
+    step_mm: float = Field(default=20, ge=2, le=60)
     select_by: Literal["dwell", "switch"] = "dwell"
     adapt: bool = True
-    arrow_size: float = Field(1.0, ge=0.6, le=1.4)
-    arrow_inset: float = Field(0.07, ge=0.06, le=0.18)
+    arrow_size: float = Field(default=1.0, ge=0.6, le=1.4)
+    arrow_inset: float = Field(default=0.07, ge=0.06, le=0.18)
     eye: Literal["both", "left", "right"] = "both"
     sound: bool = True

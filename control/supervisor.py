@@ -70,6 +70,10 @@ class Supervisor:
 
     def pause_reason(self, now: Observation) -> str | None:
         """Why an armed arm must hold still for now."""
+        if self.state == "running" and now.pages.covered:
+            return "Waiting while the participant's screen is covered. Close the controls (O) to go on."
+        if self.state == "running" and not now.pages.responsive:
+            return "The participant's page has stopped responding."
         return _NO_KEYBOARD if self.setup.real_arm and not now.pages.has_keyboard else None
 
     def arrived(self) -> None:

@@ -40,8 +40,8 @@ class GazeModel:
             return points
         anchors = np.array(self.anchors)
         similarity = _covariance(anchors, anchors, 0.25, 0.04) + 1e-6 * np.eye(len(anchors))
-        bias: Floats = _covariance(points, anchors, 0.25, 0.04) @ np.linalg.solve(similarity, np.array(self.biases))
-        return points + bias
+        bias = _covariance(points, anchors, 0.25, 0.04) @ np.linalg.solve(similarity, np.array(self.biases))
+        return np.asarray(points + bias)
 
     @classmethod
     def from_looks(cls, looks: Sequence[tuple[ScreenPoint, ArrayLike]], reaction_s: float | None = None) -> Self:
@@ -71,25 +71,29 @@ class GazeModel:
 
     @classmethod
     def from_recording(cls, shown: Sequence[tuple[ScreenPoint, ArrayLike]]) -> Self:
-        """Fit to targets shown one after another, each with rows of (seconds since it appeared, u, v).
+        """Fit to targets shown one after another, each with rows of (seconds since it appeared, u, v)."""
+        return cls.from_looks(*split_reactions(shown))
 
-        The time that the gaze takes to follow gives the reaction time, and what comes before that is left out.
-        """
-        looks: list[tuple[ScreenPoint, Floats]] = []
-        reactions_s = []
-        for target, rows in shown:
-            samples = np.asarray(rows, dtype=float).reshape(-1, 3)
-            samples = samples[np.isfinite(samples).all(axis=1)]
-            if len(samples) < 2 * MIN_SAMPLES_A_LOOK:
-                continue
-            arrival = len(samples) // 2
-            if looks:
-                old, new = np.median(looks[-1][1], axis=0), np.median(samples[arrival:, 1:], axis=0)
-                still_old = np.sign((samples[:, 1:] - (old + new) / 2) @ (old - new))
-                arrival = int(np.argmax(np.r_[0, np.cumsum(still_old[:-MIN_SAMPLES_A_LOOK])]))
-                reactions_s.append(samples[arrival, 0])
-            looks.append((target, samples[arrival:, 1:]))
-        return cls.from_looks(looks, float(np.clip(np.median(reactions_s), 0.15, 2.0)) if reactions_s else None)
+
+def split_reactions(
+    shown: Sequence[tuple[ScreenPoint, ArrayLike]],
+) -> tuple[list[tuple[ScreenPoint, Floats]], float | None]:
+    """The samples from when the gaze arrived at each target, and the usual time that it took to."""
+    looks: list[tuple[ScreenPoint, Floats]] = []
+    reactions_s = []
+    for target, rows in shown:
+        samples = np.asarray(rows, dtype=float).reshape(-1, 3)
+        samples = samples[np.isfinite(samples).all(axis=1)]
+        if len(samples) < 2 * MIN_SAMPLES_A_LOOK:
+            continue
+        arrival = len(samples) // 2
+        if looks:
+            old, new = np.median(looks[-1][1], axis=0), np.median(samples[arrival:, 1:], axis=0)
+            still_old = np.sign((samples[:, 1:] - (old + new) / 2) @ (old - new))
+            arrival = int(np.argmax(np.r_[0, np.cumsum(still_old[:-MIN_SAMPLES_A_LOOK])]))
+            reactions_s.append(samples[arrival, 0])
+        looks.append((target, samples[arrival:, 1:]))
+    return looks, float(np.clip(np.median(reactions_s), 0.15, 2.0)) if reactions_s else None
 
 
 def as_points(array: Floats) -> tuple[ScreenPoint, ...]:

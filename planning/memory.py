@@ -34,7 +34,7 @@ class UtilityMemory:
         """`utilities` must be finite. The sum is scaled by 1 - α, which changes no choice."""
         kept = self._alpha ** (elapsed_s / self._step_s)
         past = utilities if self._remembered is None else self._remembered
-        self._remembered = (1 - kept) * utilities + kept * past
+        self._remembered = np.asarray((1 - kept) * utilities + kept * past)
         return self._remembered
 
 

@@ -16,18 +16,18 @@ class Person(FileModel):
     format: Literal[1] = 1
     reaction_s: Seconds = 0.3
     sees_late_s: Seconds = 0.1
-    anticipation: float = Field(0.5, ge=0, le=1)  # how much of their own delay they allow for when stopping
-    close_enough_mm: float = Field(10, ge=2, le=14)
-    stray_every_s: float = Field(15, ge=0.5)
+    anticipation: float = Field(default=0.5, ge=0, le=1)  # how much of their own delay they allow for when stopping
+    close_enough_mm: float = Field(default=10, ge=2, le=14)
+    stray_every_s: float = Field(default=15, ge=0.5)
     stray_s: tuple[Seconds, Seconds] = (0.2, 0.6)
-    dropout_every_s: float = Field(4, ge=0.5)
+    dropout_every_s: float = Field(default=4, ge=0.5)
     dropout_s: tuple[Seconds, Seconds] = (0.1, 0.25)
     offset_sd: tuple[Fraction, Fraction] = (0.015, 0.02)  # lasts for the session
     bias_sd: tuple[Fraction, Fraction] = (0.022, 0.033)  # new at each fixation
     jitter_sd: tuple[Fraction, Fraction] = (0.022, 0.033)
-    jitter_persistence: float = Field(0.88, ge=0, lt=1)
+    jitter_persistence: float = Field(default=0.88, ge=0, lt=1)
     nystagmus: Fraction = 0  # the sideways drift between flicks
-    nystagmus_hz: float = Field(3, gt=0, le=15)
+    nystagmus_hz: float = Field(default=3, gt=0, le=15)
     replays_traces: bool = False  # take offset, bias and jitter from real webcam recordings instead
 
 

@@ -53,7 +53,7 @@ def recorded_people() -> list[list[Sitting]]:
             for tick_s, (t, u, v, target_u, target_v) in zip(ticks_s.tolist(), newest.tolist(), strict=True)
         ]
         if len(errors) > 1:
-            people[person][sitting].append(Fixation(rows[0][3:], errors))
+            people[person][sitting].append(Fixation((rows[0][3], rows[0][4]), errors))
     return [list(sittings.values()) for sittings in people.values()]
 
 

@@ -13,10 +13,11 @@ from gazearm.control.scene import Scene, TableObject
 from gazearm.control.settings import Settings
 from gazearm.errors import InputError
 from gazearm.gaze.intent_model import ScreenPoint
-from gazearm.sim.behaviour import ARRIVAL_MM, Behaviour, Watcher, random_place
+from gazearm.sim.behaviour import ARRIVAL_MM, Watcher, random_place
 from gazearm.sim.contacts import approach_speed_mm_s
 from gazearm.sim.eyes import Eyes
 from gazearm.sim.hands import Hand
+from gazearm.sim.mind import Mind
 from gazearm.sim.person import Person
 from gazearm.sim.rig import Rig
 
@@ -113,7 +114,7 @@ def run_trial(condition: Condition, seed: int, keep_path: bool = False) -> Outco
             raise
         outcome.time_s = TIME_LIMIT_S  # a real recording that is too poor to calibrate on
         return outcome
-    behaviour, watcher = Behaviour(condition.person, rig), Watcher(rig, seed)
+    behaviour, watcher = Mind(condition.person, seed).begin(rig), Watcher(rig, seed)
     decide: Callable[[], ScreenPoint] = {
         "watch": watcher.look,
         "fetch": lambda: behaviour.fetch(goal, destination),

@@ -1,0 +1,51 @@
+"""`gazearm demo` and `gazearm run`."""
+
+from typing import Annotated
+
+import typer
+
+from gazearm.cli import options
+
+
+def demo(port: options.Port = 0, browser: options.Browser = True) -> None:
+    """Watch a simulated person steer a simulated arm, then try it with the pointer."""
+    typer.echo("Starting the demo.")
+    from gazearm.control.scene import load_scene
+    from gazearm.web.demo import Demo, DemoGaze
+    from gazearm.web.launch import Options, launched, serve
+
+    gaze = DemoGaze()
+    with launched(Options(load_scene("blocks"), gaze, port=port), typer.echo) as (console, server):
+        console.session.activity = Demo(console.session, gaze)
+        serve(console.session, server, "/" if browser else None, typer.echo)
+
+
+def run(
+    gaze: options.Gaze = "webcam",
+    arm: options.Arm = "sim",
+    mode: Annotated[
+        options.ModeChoice | None, typer.Option(case_sensitive=False, help="The profile's, or else steer.")
+    ] = None,
+    scene: options.SceneName = "",
+    profile: Annotated[
+        str | None, typer.Option(help="A pseudonym under which calibration and settings are kept.")
+    ] = None,
+    table_camera: options.TableCamera = None,
+    no_table_camera: options.NoTableCamera = False,
+    port: options.Port = 0,
+    browser: options.Browser = True,
+) -> None:
+    """Run a live session."""
+    from gazearm.control.scene import load_scene
+    from gazearm.web.gaze_sources import CameraGaze
+    from gazearm.web.launch import Options, launched, serve
+
+    table = load_scene(scene or ("blocks" if arm.lower() == "sim" else "empty"))
+    settings = {"mode": mode.value} if mode else {}
+    chosen = Options(table, gaze, arm, table_camera, no_table_camera, profile, settings, port)
+    with launched(chosen, typer.echo) as (console, server):
+        source = console.session.gaze
+        serve(console.session, server, "/" if browser else None, typer.echo)
+    if isinstance(source, CameraGaze):
+        typer.echo(source.tally)
+    typer.echo("The session has ended, and the arm is stopped.")

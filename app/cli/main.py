@@ -1,0 +1,29 @@
+"""The `gazearm` command."""
+
+import sys
+
+import typer
+
+from gazearm.cli import arm, cognitive, live, plan, simulate
+from gazearm.errors import GazearmError
+
+app = typer.Typer(
+    help="Drive a Dobot Magician with your eyes and a plain webcam.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command()(live.demo)
+app.command()(live.run)
+app.command()(simulate.simulate)
+app.command()(plan.plan)
+app.command()(cognitive.cognitive)
+app.add_typer(arm.app, name="arm")
+
+
+def main() -> None:
+    try:
+        app()
+    except GazearmError as error:
+        sys.exit(f"gazearm: {error}")

@@ -1,0 +1,87 @@
+// The table from above, drawn in millimetres. Over a live picture, only the overlay is drawn.
+import { COLOUR, disc, line, ring } from "./paint.js";
+
+export function drawTable(pen, screen, picture, width, height) {
+  const { view, table, overlay } = screen;
+  const box = [(0.5 - view.half[0]) * width, (0.5 - view.half[1]) * height, 2 * view.half[0] * width, 2 * view.half[1] * height];
+  pen.save();
+  pen.beginPath();
+  pen.roundRect(...box, 0.025 * height);
+  pen.fillStyle = COLOUR.table;
+  pen.fill();
+  pen.clip();
+  if (picture) pen.drawImage(picture, ...box);
+  const [a, b, c, d, e, f] = view.matrix;
+  pen.transform(a * width, b * height, c * width, d * height, e * width, f * height);
+  const millimetres = pen.getTransform();
+
+  const [inner, outer, angle] = table.bounds;
+  pen.beginPath();
+  pen.arc(0, 0, outer, -angle, angle);
+  pen.arc(0, 0, inner, angle, -angle, true);
+  pen.closePath();
+  Object.assign(pen, { fillStyle: COLOUR.floor, strokeStyle: picture ? "#ffffffb0" : COLOUR.floor, lineWidth: picture ? 2 : 14, lineJoin: "round" });
+  if (!picture) pen.fill();
+  pen.stroke();
+
+  for (const corners of table.zones) {
+    line(pen, [...corners, corners[0]], 2, COLOUR.stop);
+    pen.fillStyle = `${COLOUR.stop}66`;
+    pen.fill();
+  }
+  for (const [x, y, radius] of table.obstacles) {
+    if (!picture) disc(pen, x, y, radius, COLOUR.obstacle);
+    ring(pen, x, y, picture ? radius + 2 : 0.7 * radius, 2, "#ffffff70");
+  }
+  if (overlay.target) {
+    pen.setLineDash([6, 7]);
+    ring(pen, ...overlay.target, 26, 4.5, "#d6249f");
+    pen.setLineDash([]);
+  }
+  if (table.goal) {
+    pen.globalAlpha = 0.35 + 0.65 * table.confidence;
+    ring(pen, ...table.goal, 20, 5, COLOUR.go);
+    pen.globalAlpha = 1;
+  }
+  if (table.route.length > 1) {
+    pen.setLineDash([0.1, 10]);
+    line(pen, table.route.toReversed(), 5, "#0e9f8e");
+    pen.setLineDash([]);
+  }
+  for (const { at: [x, y], radius, colour } of table.objects) {
+    pen.beginPath();
+    pen.roundRect(x - radius, y - radius, 2 * radius, 2 * radius, 0.3 * radius);
+    Object.assign(pen, { fillStyle: colour, strokeStyle: "#ffffff", lineWidth: 1.5 });
+    picture ? pen.stroke() : pen.fill();
+  }
+  if (table.tip) drawArm(pen, table, picture);
+  pen.beginPath();
+  for (const [x, y, radius] of table.hands) {
+    pen.moveTo(x + radius, y);
+    pen.arc(x, y, radius, 0, 2 * Math.PI);
+  }
+  pen.fillStyle = `${COLOUR.hand}${picture ? "70" : "d0"}`;
+  pen.fill();
+  pen.restore();
+
+  for (const [x, y, label] of overlay.marks ?? []) {
+    const at = millimetres.transformPoint({ x, y });
+    ring(pen, at.x, at.y, 0.024 * height, 0.004 * height, "#d6249f");
+    Object.assign(pen, { font: `700 ${0.024 * height}px system-ui, sans-serif`, fillStyle: "#d6249f", textAlign: "center" });
+    pen.fillText(label, at.x, at.y - 0.032 * height);
+  }
+}
+
+function drawArm(pen, table, picture) {
+  const [x, y] = table.tip;
+  if (!picture) {
+    const wrist = 1 - 26 / Math.hypot(x, y);
+    line(pen, [[0, 0], [x * wrist, y * wrist]], table.arm_width * 0.7, "#8fa9c6d0");
+    line(pen, [[0, 0], [x * 0.5, y * 0.5]], table.arm_width, "#a9bfd8");
+    disc(pen, x * 0.5, y * 0.5, 7, "#54708f");
+    disc(pen, 0, 0, 55, "#a9bfd8");
+  }
+  const radius = 14 - 4 * Math.max(0, Math.min(table.lowered, 1));
+  ring(pen, x, y, radius, 8, COLOUR.back);
+  ring(pen, x, y, radius, 4, COLOUR.gold);
+}

@@ -1,0 +1,126 @@
+"""The live control loop: the newest gaze, table view and pose in; the controller's commands out."""
+
+import queue
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from gazearm.control.controller import Controller
+from gazearm.control.messages import TICK_S, Command, Event, Observation, Order, Setup
+from gazearm.web import views
+from gazearm.web.activity import Activity
+from gazearm.web.arm_link import ArmLink
+from gazearm.web.gaze_sources import GazeSource
+from gazearm.web.presence import Presence
+from gazearm.web.table_source import TableSource
+
+Sink = Callable[[Observation, list[Command], list[Event]], None]
+
+_FRAME_GRACE_S = 0.006  # a camera's next frame is worth this short a wait, to save a tick
+_SOUNDED = ("selected", "pressed", "zoomed", "arrived", "picked", "placed")
+
+
+class Session:
+    """Other threads talk to the loop only through `order`, `emergency_stop` and `between_ticks`."""
+
+    def __init__(self, setup: Setup, gaze: GazeSource, arm: ArmLink, table: TableSource) -> None:
+        self.controller = Controller(setup)
+        self.gaze, self.arm, self.table = gaze, arm, table
+        self.presence = Presence()
+        self.activity = Activity()
+        self.sinks: list[Sink] = []
+        self.last: Observation | None = None
+        self.view: dict[str, Any] = {}  # replaced whole each tick, for the pages
+        self.ticks_t: deque[float] = deque(maxlen=60)
+        self.finished = threading.Event()
+        self.crash: BaseException | None = None
+        self._sound: tuple[int, str] = (0, "")
+        self._orders: queue.SimpleQueue[Order] = queue.SimpleQueue()
+        self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._wake = threading.Event()
+        self._due_t = 0.0
+        self._thread = threading.Thread(target=self._run, name="control loop", daemon=True)
+        gaze.on_sample = self._face_frame_came
+        table.on_alarm = self._wake.set
+
+    def start(self) -> None:
+        self._other_hook, threading.excepthook = threading.excepthook, self._thread_failed
+        self._due_t = time.perf_counter()
+        self._tick()
+        self.gaze.start()
+        self.table.start()
+        self._thread.start()
+
+    def close(self) -> None:
+        self.finished.set()
+        self.arm.stop()
+        if self._thread.ident:
+            self._thread.join(3)
+            threading.excepthook = self._other_hook
+        self.arm.stop()
+
+    def order(self, order: Order) -> None:
+        self._orders.put(order)
+        self._wake.set()
+
+    def emergency_stop(self) -> None:
+        """The stop goes on the wire from the caller's thread, whatever the loop is doing."""
+        self.order(Order("emergency_stop"))
+        self.arm.stop()
+
+    def between_ticks(self, job: Callable[[], None]) -> None:
+        """Run a quick job on the loop's thread, before the next tick."""
+        self._jobs.put(job)
+
+    def fail(self, error: BaseException) -> None:
+        """A bug anywhere stops the arm and ends the session."""
+        self.crash = self.crash or error
+        self.finished.set()
+        self.arm.stop()
+
+    @property
+    def rate_hz(self) -> float:
+        ticks_t = list(self.ticks_t.copy())
+        return (len(ticks_t) - 1) / (ticks_t[-1] - ticks_t[0]) if len(ticks_t) > 1 else 0.0
+
+    def _thread_failed(self, failure: threading.ExceptHookArgs) -> None:
+        self.fail(failure.exc_value or RuntimeError("a thread failed"))
+
+    def _face_frame_came(self) -> None:
+        self._due_t = time.perf_counter() + TICK_S + _FRAME_GRACE_S
+        self._wake.set()
+
+    def _run(self) -> None:
+        while not self.finished.is_set() and not self.gaze.ended:
+            if not self._wake.wait(max(self._due_t - time.perf_counter(), 0)):
+                self._due_t = max(self._due_t + TICK_S, time.perf_counter())
+            self._wake.clear()
+            self._tick()
+        self.finished.set()
+
+    def _tick(self) -> None:
+        while not self._jobs.empty():
+            self._jobs.get()()
+        state = self.arm.poll()
+        orders = [self._orders.get() for _ in range(self._orders.qsize())]
+        if self.arm.fault:
+            orders.insert(0, Order("fault", self.arm.fault))
+            self.arm.fault = None
+        gaze, table, t = self.gaze.newest, self.table.newest(), time.perf_counter()
+        pages = self.presence.take(t, calibrating=self.gaze.steps is not None)
+        self.last = now = Observation(t, gaze, state, table, pages, tuple(orders))
+        commands, events = self.controller.step(now)
+        if not self.finished.is_set():
+            self.arm.send(commands)
+
+        self.ticks_t.append(t)
+        self.table.follow(state, self.controller.objects)
+        for sink in self.sinks:
+            sink(now, commands, events)
+        for event in events:
+            if event.kind in _SOUNDED:
+                self._sound = self._sound[0] + 1, event.kind
+        self.activity.tick(now, events)
+        self.view = views.screen(self.controller, state, table) | {"sound": self._sound}
