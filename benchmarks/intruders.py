@@ -6,7 +6,7 @@ Covered: a fifth of the hand's box is masked, and at most half the frame. Flagge
 import csv
 import os
 import time
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import cv2
@@ -39,15 +39,17 @@ def score_clip(make, frames, rows, first=1, step=1):
     """The frames whose hand was missed, the no-hand frames that were flagged, and how many there were of each."""
     detect = make(frames[first])
     missed, flagged, hands, empty = [], [], 0, 0
-    for row in rows[first::step]:
-        number = int(row["frame"])
+    for number, group in groupby(rows, key=lambda row: int(row["frame"])):
+        if number < first or (number - first) % step:
+            continue
         mask = cv2.resize(detect(frames[number], number / CLIP_FPS).astype(np.uint8), (640, 480))
-        if row["tag"] == "none":
-            empty += 1
-            flagged += [number] * bool(mask.mean() > 0.005)
-        elif row["tag"] != "ignore":
-            hands += 1
-            missed += [number] * (not covered(mask, row["box"]))
+        for row in group:
+            if row["tag"] == "none":
+                empty += 1
+                flagged += [number] * bool(mask.mean() > 0.005)
+            elif row["tag"] != "ignore":
+                hands += 1
+                missed += [number] * (not covered(mask, row["box"]))
     return missed, hands, flagged, empty
 
 

@@ -15,7 +15,7 @@ from gazearm.hardware.dobot import kinematics
 from gazearm.hardware.dobot.state import ArmState
 from gazearm.hardware.table import hand_finder, landmarks
 from gazearm.hardware.table.arm_outline import ArmOutline
-from gazearm.hardware.table.change import differs
+from gazearm.hardware.table.bump import BumpCheck
 from gazearm.hardware.table.discs import covering_discs, thing_discs
 from gazearm.hardware.table.errand import Errand
 from gazearm.hardware.table.intruders import IntruderDetector
@@ -49,7 +49,6 @@ _POSE_AGES_S = (0.0, 0.1, 0.2)  # cameras differ in their delay
 _EXPOSURE_SETTLES_S = 0.4
 _FROZEN_AFTER_S = 0.09
 _CHECK_EVERY_S = 0.09
-_BUMP_CHECKS = 3
 _MARKERS_EVERY_S = 0.3
 _RECOGNISE_EVERY_S = 1.0
 
@@ -74,7 +73,7 @@ class TableWatch:
         self._fresh_t = self._checked_t = self._recognised_t = self._unusable_t = -math.inf
         self._setup_problem: str | None = None
         self._knocked = False
-        self._displaced = 0
+        self._bump: BumpCheck | None = None
         self._things: tuple[Disc, ...] = ()
         self._marked: tuple[Point | None, ...] = (None,) * len(scene.objects)
         self.mask: Mask | None = None
@@ -102,7 +101,9 @@ class TableWatch:
         small = shrink(image, size_with(WORKING_PIXELS, image))
         problem = self._picture_problem(image, small, t)
         if problem is None and (arm is None or not arm.homed or arm.homing):
-            problem, self._displaced = NOT_HOMED, 0
+            problem = NOT_HOMED
+            if self._bump:
+                self._bump.reset()
         if problem or arm is None:
             self._unusable_t = t
             return self._refusal(t, problem)
@@ -122,17 +123,15 @@ class TableWatch:
         if (self._detector is None or self._relearn.is_set()) and (problem := self._learn(image, small, t, ignore)):
             return self._refusal(t, problem)
         detector = self._detector
-        assert detector
+        assert detector and self._bump
 
         self.mask = mask = detector.detect_small(image, small, t, ignore, cover)
         if check:
-            self._check_arm(detector, t, mask, blocks)
+            self._bump.check(self._pose_at(t - CAMERA_DELAY_S), mask, cover, blocks)
             self._things = thing_discs(self._loose_things(detector, blocks), self.mapping, self._things)
         problem = LEARNING if detector.looked_t == -math.inf else CHANGED if mask.mean() > 0.5 else None
         hands = covering_discs(mask, self.mapping, (arm.x, arm.y))
-        return TableView(
-            t - CAMERA_DELAY_S, hands, self._things, self._marked, problem, self._displaced >= _BUMP_CHECKS
-        )
+        return TableView(t - CAMERA_DELAY_S, hands, self._things, self._marked, problem, self._bump.bumped)
 
     def _refusal(self, t: float, problem: str | None) -> TableView:
         return TableView(t - CAMERA_DELAY_S, (), self._things, (None,) * len(self._marked), problem)
@@ -180,6 +179,7 @@ class TableWatch:
             maybe_occupied=not said_clear,
             threaded=self._threaded,
         )
+        self._bump = BumpCheck(self._outline, self._detector)
         self._anchor = landmarks.Anchor(small, ~ignore)
         self._frame_size, self._things = size_of(image), ()
         return None
@@ -190,7 +190,8 @@ class TableWatch:
             answer := self._markers.poll(image, t, _MARKERS_EVERY_S)
         ):
             top_mm = levels.pick_z_mm - levels.floor_z_mm
-            found = {number: self.mapping.to_table(*uv.mean(axis=0), top_mm) for number, uv in answer[1].items()}
+            centres = {number: corners.mean(axis=0) for number, corners in answer[1].items()}
+            found = {number: self.mapping.to_table(u, v, top_mm) for number, (u, v) in centres.items()}
             self._marked = tuple(None if item.marker is None else found.get(item.marker) for item in items)
         self._marked = tuple(None if index == held else place for index, place in enumerate(self._marked))
 
@@ -209,10 +210,3 @@ class TableWatch:
         """An object that was moved by hand is a thing only until its marker is read."""
         things = Blobs(detector.background.things)
         return things.mask(things.share(grown(blocks, 1)) < 0.7)
-
-    def _check_arm(self, detector: IntruderDetector, t: float, mask: Mask, blocks: Mask) -> None:
-        intruders = Blobs(mask)
-        people = intruders.mask(intruders.touch(detector.border))
-        not_table = differs((detector.planes - detector.background.bare) * np.float32([[[0.5]], [[1]], [[1]]]))
-        displaced = self._outline.displaced(self._pose_at(t - CAMERA_DELAY_S), not_table, people)
-        self._displaced = self._displaced + 1 if displaced else 0

@@ -48,7 +48,7 @@ def table_texture(rng: np.random.Generator, sheet: bool) -> Image:
     for x, y, size in rng.uniform((0, 0, 2), (columns, rows, 6), (170, 3)).astype(int).tolist():
         cv2.ellipse(knots, (x, y), (2 * size, size), 0, 0, 360, (0.24,), -1)
     shade *= 1 - cv2.GaussianBlur(knots, (7, 7), 0)
-    texture = cv2.merge([cv2.convertScaleAbs(shade, alpha=level) for level in (158, 188, 208)])
+    texture: Image = cv2.merge([cv2.convertScaleAbs(shade, alpha=level) for level in (158, 188, 208)])
 
     def patch(x0: float, y0: float, x1: float, y1: float) -> Image:
         top, left = TEXTURE_ORIGIN_MM
@@ -139,7 +139,7 @@ class Painter:
 
     def _hull(self, points_mm: Floats, canvas: Image) -> Image:
         pixels = self._mapping.project(points_mm) * canvas.shape[1::-1] - 0.5
-        return cv2.convexHull(np.rint(np.clip(pixels, -4e3, 4e3) * 2**self._SHIFT).astype(np.int32))
+        return np.asarray(cv2.convexHull(np.rint(np.clip(pixels, -4e3, 4e3) * 2**self._SHIFT).astype(np.int32)))
 
     def draw(self, image: Image, solid: Solid) -> None:
         """Corners come in pairs, lower then upper. The sides are darker than the top."""

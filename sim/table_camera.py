@@ -56,6 +56,7 @@ class RenderedTable:
         self.light = 1.0
         self.shadow = 0.2
         """The share of the light that a shadow takes."""
+        self.penumbra_px = size_px[1] / 80
         self.things: list[Disc] = []
         self._scene, self._seed, self._delay_s, self._x_bias_mm = scene, seed, delay_s, x_bias_mm
         self._rng = np.random.default_rng(seed)
@@ -134,10 +135,10 @@ class RenderedTable:
         high += art.arm(tip, levels.floor_z_mm, self._x_bias_mm)
 
         width, height = self._camera.frame_px
-        light = np.full((height // _SHADOW_SIZE, width // _SHADOW_SIZE), _FULL_LIGHT, np.uint8)
+        light: Image = np.full((height // _SHADOW_SIZE, width // _SHADOW_SIZE), _FULL_LIGHT, np.uint8)
         for solid in low + high:
             painter.shade(light, solid, _FULL_LIGHT * (1 - self.shadow))
-        light = cv2.resize(cv2.GaussianBlur(light, (0, 0), height / 320), (width, height))
+        light = cv2.resize(cv2.GaussianBlur(light, (0, 0), self.penumbra_px / _SHADOW_SIZE), (width, height))
         image = cv2.multiply(self._table(), cv2.merge([light] * 3), scale=1 / _FULL_LIGHT)
         for solid in low:
             painter.draw(image, solid)

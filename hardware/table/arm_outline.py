@@ -1,4 +1,4 @@
-"""Where the arm is in the picture, and whether the picture agrees."""
+"""Where the arm is in the picture."""
 
 import math
 from collections.abc import Sequence
@@ -10,13 +10,11 @@ from gazearm.hardware.dobot.errors import OutOfReach
 from gazearm.hardware.dobot.kinematics import FOREARM_MM, REAR_ARM_MM, Point, inverse
 from gazearm.hardware.table.mapping import CameraMapping
 from gazearm.hardware.table.markers import BASE_HALF_WIDTH_MM
-from gazearm.hardware.table.pictures import Floats, Image, Mask, Size, grown
+from gazearm.hardware.table.pictures import Floats, Mask, Size, grown
 
 SHOULDER_HEIGHT_MM = 138.0
-BUMP_MM = 18.0
 
 _SLACK_MM = 6.0
-_SEARCH_MM = 130.0
 _SIGNS = np.array([(a, b, c) for a in (0, 1) for b in (-1, 1) for c in (-1, 1)])
 
 
@@ -35,7 +33,7 @@ def joints_mm(tip: Point, x_bias_mm: float) -> tuple[float, Floats]:
 
 class ArmOutline:
     def __init__(self, mapping: CameraMapping, size: Size, floor_z_mm: float, x_bias_mm: float) -> None:
-        self._mapping = mapping
+        self.mapping = mapping
         self._size = size
         self._floor_z_mm = floor_z_mm
         self._x_bias_mm = x_bias_mm
@@ -64,7 +62,7 @@ class ArmOutline:
                     (head[1] - tool_mm) / 2,
                 ),
             ]
-        return grown(self._fill(parts, self._mapping.height_doubt), self._margin_px)
+        return grown(self._fill(parts, self.mapping.height_doubt), self._margin_px)
 
     def blocks(self, blocks: Sequence[tuple[float, float, float, float, float]]) -> Mask:
         """Every pixel of things given as (x, y, radius, lowest, highest), whichever way they are turned."""
@@ -76,42 +74,26 @@ class ArmOutline:
         ]
         return grown(self._fill(parts, 0), self._margin_px) if parts else np.zeros(self._size[::-1], np.bool_)
 
-    def displaced(self, tip: Point, not_table: Mask, people: Mask) -> bool | None:
-        """Whether the arm's end clearly fits the picture better somewhere else. None if the picture cannot tell."""
+    def head(self, tip: Point) -> tuple[Mask, Mask, Mask]:
+        """Pixels that the arm's end surely covers, and those that should show table beside it and beyond it."""
         turn, (_, _, wrist, head) = joints_mm(tip, self._x_bias_mm)
-        low_mm = tip[2] - self._floor_z_mm
-        parts = [
-            bar(turn, np.add(wrist, (-25, 15)), np.add(head, (15, 5)), 18, 15),
-            bar(turn, (head[0] - 6, low_mm + 20), np.add(head, (6, 0)), 6, 10),
-        ]
-        shape = self._fill(parts, 0)
-        # Table is expected beside and beyond the head, but not behind it, where the forearm is.
+        shape = self._fill([bar(turn, np.add(wrist, (-25, 15)), np.add(head, (15, 5)), 18, 15)], 0)
+        tool = self._fill([bar(turn, (head[0], tip[2] - self._floor_z_mm), head, 8, 0)], 0)
         behind = self._fill([bar(turn, (0, wrist[1] + 40), np.add(wrist, (-20, 20)), 70, 40)], 0)
-        around = grown(shape, round(32 / self.mm_per_px)) & ~grown(shape, round(10 / self.mm_per_px)) & ~behind
-        if not (shape.any() and around.any()):
-            return None
-        x, y, width, height = cv2.boundingRect((shape | around).view(np.uint8))
-        reach = round(_SEARCH_MM / self.mm_per_px)
+        ahead = self._fill([bar(turn, np.add(head, (25, 5)), np.add(head, (70, 5)), 20, 15)], 0)
+        around = grown(shape, round(36 / self.mm_per_px)) & ~grown(shape | tool, round(8 / self.mm_per_px)) & ~behind
+        return shape, around & ~ahead, around & ahead
 
-        def window(mask: Mask) -> Image:
-            return np.pad(mask, reach)[y : y + height + 2 * reach, x : x + width + 2 * reach]
-
-        if window(people).any():
-            return None
-        template = (shape / shape.sum() - around / around.sum())[y : y + height, x : x + width].astype(np.float32)
-        scores = cv2.matchTemplate(window(not_table).astype(np.float32), template, cv2.TM_CCORR)
-        lean_mm = math.dist(tip[:2], self._mapping.place_mm[:2]) * head[1] / (self._mapping.place_mm[2] - head[1])
-        allowed_mm = BUMP_MM / 2 + self._mapping.error_mm + self._mapping.height_doubt * lean_mm
-        rows, columns = np.ogrid[-reach : reach + 1, -reach : reach + 1]
-        here = scores[np.hypot(rows, columns) * self.mm_per_px <= allowed_mm].max()
-        return bool(scores.max() > here + 0.22) if scores.max() > 0.6 else None
+    @staticmethod
+    def height_mm(tip: Point) -> float:
+        return tip[2] + SHOULDER_HEIGHT_MM
 
     def _fill(self, parts: list[Floats], height_doubt: float) -> Mask:
         points = np.array(parts)
         if height_doubt:
             points = np.concatenate([points * (1, 1, 1 + sign * height_doubt) for sign in (-1, 1)], axis=1)
         canvas = np.zeros(self._size[::-1], np.uint8)
-        for corners in np.rint(np.clip(self._mapping.project(points), -9, 9) * self._size - 0.5).astype(np.int32):
+        for corners in np.rint(np.clip(self.mapping.project(points), -9, 9) * self._size - 0.5).astype(np.int32):
             cv2.fillConvexPoly(canvas, cv2.convexHull(corners), (1,))
         return canvas.view(np.bool_)
 

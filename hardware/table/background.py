@@ -51,8 +51,8 @@ class Background:
             if (gone := things.share(where & ~differs(planes - self.bare)) > 0.7).any():
                 self.learn(planes, things.mask(gone))
 
-    def uncovered(self, now: Look, planes: Image, blobs: Blobs, mask: Mask) -> Mask:
-        """Which blobs are the table itself, where something that the background holds has been taken away.
+    def uncovered(self, now: Look, planes: Image, blobs: Blobs, mask: Mask, hand_px: float) -> Mask:
+        """Which blobs are the table itself: in a new light, or where something has been taken away.
 
         The outline of something that came is in the frame. The outline of something that went is in the background.
         """
@@ -60,8 +60,13 @@ class Background:
         outline &= cv2.dilate(np.abs(now.edges - self.look.edges), np.ones((3, 3), np.uint8)) > 0.02
         went = blobs.total(outline & (self.look.edges_nearby > 2 * now.edges_nearby))
         came = blobs.total(outline & (now.edges_nearby > self.look.edges_nearby))
-        as_before = blobs.share(self.things & ~differs(planes - self.bare)) > 0.6
-        return np.asarray(as_before | ((went > 4 * came) & (went > 0.5 * blobs.total(outline))))
+        as_before = blobs.total(mask & self.things & ~differs(planes - self.bare)) > 0.6 * blobs.total(mask)
+        # A lamp or a patch of sun leaves all of the table's pattern in place, and adds none.
+        inside, then = eroded(mask, 3), self.look
+        kept = blobs.total(inside & (then.edges > 0.02) & (np.abs(now.edges - then.edges) < 0.3 * then.edges))
+        other = (then.edges > 0.015 + 2 * now.edges_nearby) | (now.edges > 0.015 + 2 * then.edges_nearby)
+        relit = (kept > 3 * hand_px) & (blobs.total(inside & other) < np.minimum(0.5 * hand_px, 0.05 * kept))
+        return np.asarray(as_before | relit | ((went > 4 * came) & (went > 0.5 * blobs.total(outline))))
 
     def _show(self, planes: Image, where: Mask) -> None:
         self.look = Look.from_planes(np.where(where, planes, self.look.planes))

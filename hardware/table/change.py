@@ -6,7 +6,7 @@ pattern, or brings sharp edges of its own.
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -20,7 +20,10 @@ _LOG = np.log(np.arange(256, dtype=np.float32) + _PEDESTAL)
 # The least change that counts in each plane: with a quiet camera, and with a noisy one.
 _QUIET = np.array([0.07, 0.035, 0.045], np.float32)[:, None, None]
 _NOISY = np.array([0.13, 0.07, 0.09], np.float32)[:, None, None]
+_CLEAR = np.array([0.26, 0.07, 0.09], np.float32)[:, None, None]
+_EDGE_PER_STEP = 0.23
 _DEEPEST_SHADOW = 1.3
+_DEEPEST_CAST = 0.6
 _BRIGHTEST_GLOW = 0.6
 # For each unit of a shadow's depth, in red and in blue: how much it may deepen the table's own colour, and tint it.
 _DEEPENS = np.array([0.5, 1.3], np.float32)[:, None, None]
@@ -66,45 +69,79 @@ def light_between(now: Image, table: Image, usable: Mask) -> Image:
 
 
 def differs(difference: Image) -> Mask:
-    """Clearly changed, whether by a shadow or by something solid."""
+    """Changed by more than noise, whether by a shadow or by something solid."""
     return np.asarray((np.abs(difference) > _NOISY).any(axis=0))
 
 
-def solid_changes(now: Look, table: Look, difference: Image, usable: Mask, hand_px: float) -> tuple[Mask, Mask]:
-    """What is surely there and was not, and what has changed at all.
+def clearly_differs(difference: Image) -> Mask:
+    """Changed by more than noise or a light shadow."""
+    return np.asarray((np.abs(difference) > _CLEAR).any(axis=0))
 
-    `difference` is now less table, with the shared change of light taken out.
-    """
+
+class Changes(NamedTuple):
+    sure: Mask  # something is there that was not
+    any: Mask  # that, or a shadow
+    relit: bool  # the light has changed over much of the table
+
+
+def find_changes(
+    now: Look, table: Look, difference: Image, usable: Mask, border: Mask, arm: Mask, hand_px: float
+) -> Changes:
+    """`difference` is now less table, with the shared change of light taken out. `arm` is where the arm and the known
+    objects are, and where they were when the table was first seen."""
     size = np.abs(difference)
     least = np.clip(5 * _quantile(size, usable, 0.6), _QUIET, _NOISY)
     changed = (size > least).any(axis=0) & usable
     broad = eroded(changed, 1)
     if not broad.any():
-        return broad, broad
+        return Changes(broad, broad, False)
 
-    half_deepened = (-0.5 * _DEEPENS) * difference[0] * table.planes[1:]
-    allowed = np.abs(half_deepened) + least[1:] + _TINTS * size[0]
-    allowed += _SMEAR * cv2.min(now.edges_nearby, table.edges_nearby)  # compression smears colour across edges
-    tinted = (np.abs(difference[1:] - half_deepened) > allowed).any(axis=0)
-    plain = (tinted | (difference[0] < -_DEEPEST_SHADOW) | (difference[0] > _BRIGHTEST_GLOW)) & usable
-    sure = grown(eroded(plain, 1), 1)
-
-    # A shadow's edge is spread over its penumbra, so it is gentle for the height of its step.
-    step = cv2.morphologyEx(difference[0], cv2.MORPH_GRADIENT, np.ones((9, 9), np.uint8))
-    least_edge = 0.23 * least[0, 0, 0]
-    new_edge = (now.edges > least_edge + 2 * table.edges_nearby) & (now.edges > 0.24 * step)
-    lost_edge = table.edges > least_edge + 3 * now.edges_nearby
-    redrawn = (new_edge | lost_edge) & eroded(usable, 2)
-    sure |= (share_nearby(redrawn, 3) > 0.25) & changed
-
-    # Gloss and tall things answer unevenly to a broad change of light, which leaves specks within it.
+    red_tint, blue_tint = _tints(now, table, difference, size[0], least)
+    tint = cv2.max(red_tint, blue_tint)
+    extreme = (difference[0] < -_DEEPEST_SHADOW) | (difference[0] > _BRIGHTEST_GLOW)
+    redrawn = _redrawn(now, table, difference[0], _EDGE_PER_STEP * least[0, 0, 0]) & eroded(usable, 2)
+    patterned = (share_nearby(redrawn, 3) > 0.25) & changed
+    coloured = grown(eroded(((tint > 1) | extreme) & usable, 1), 1)
+    sure = coloured | patterned
     changed = grown(broad, 1) | (grown(sure, 1) & changed)
+
     areas = Blobs(changed)
-    relit = (areas.area > 2 * hand_px**2) & (areas.share(sure) < 0.2)
-    if relit.any():
-        specks = Blobs(sure & areas.mask(relit))
-        sure &= ~specks.mask(specks.area < 0.2 * hand_px**2)
-    return sure, changed
+    hands = areas.area / hand_px**2
+    at_edge, at_arm = areas.touch(border), areas.touch(grown(arm, 3))
+    # Under a bare lamp the arm's own shadow has sharp edges too. It hangs from the arm, where a sleeve comes from afar.
+    cast = ~at_edge & (at_arm | (hands < 0.3))
+    sure &= ~(areas.mask(cast) & ~grown(coloured | eroded(size[0] > _DEEPEST_CAST, 1), 2))
+    wide = (hands > 4) & (areas.share(patterned) < 0.1)
+    relit = bool(areas.area[wide].sum() > 0.1 * sure.size)
+    if wide.any():
+        # A wide change with few edges of its own may be daylight against lamplight, so yellow or blue proves nothing
+        # there without an edge beside it. Gloss and tall things answer unevenly to it, which leaves specks.
+        doubted = areas.mask(wide)
+        sure &= ~(doubted & (size[0] > 0.1) & (red_tint < 0.8) & (blue_tint < 3) & ~extreme & ~grown(patterned, 3))
+        specks = Blobs(sure)
+        small = (specks.area < 0.2 * hand_px**2) & (relit | specks.touch(doubted))
+        crowded = specks.touch(grown(specks.mask(specks.area >= 0.2 * hand_px**2), 3))
+        sure &= ~specks.mask(small & ~crowded)
+    # A shadow reaches back to the frame's edge or to the arm. An island needs far less tint to be taken for a hand.
+    islands = (hands > 0.3) & ~at_edge & ~at_arm & (areas.share(tint > 0.6) > 0.25)
+    if islands.any() and not relit:
+        sure |= areas.mask(islands)
+    return Changes(sure, changed, relit)
+
+
+def _tints(now: Look, table: Look, difference: Image, depth: Image, least: Image) -> Image:
+    """The changes of red and of blue, as multiples of the most that a shadow of this depth could make."""
+    half_deepened = (-0.5 * _DEEPENS) * difference[0] * table.planes[1:]
+    allowed = least[1:] + _TINTS * depth
+    allowed += _SMEAR * cv2.min(now.edges_nearby, table.edges_nearby)  # compression smears colour across edges
+    return np.asarray((np.abs(difference[1:] - half_deepened) - np.abs(half_deepened)) / allowed)
+
+
+def _redrawn(now: Look, table: Look, shade: Image, least_edge: float) -> Mask:
+    """Edges that have gone, and new ones that are sharp. A shadow's edge is gentle for the height of its step."""
+    step = cv2.morphologyEx(shade, cv2.MORPH_GRADIENT, np.ones((9, 9), np.uint8))
+    new = (now.edges > least_edge + 2 * table.edges_nearby) & (now.edges > 0.24 * step)
+    return np.asarray(new | (table.edges > least_edge + 3 * now.edges_nearby))
 
 
 def whole_intruders(sure: Mask, changed: Mask, border: Mask, hand_px: float) -> Mask:
@@ -115,14 +152,21 @@ def whole_intruders(sure: Mask, changed: Mask, border: Mask, hand_px: float) -> 
     return eroded(grown((grown(sure, 2) & changed) | blobs.mask(limbs), 1), 1)
 
 
-def bystanders(sure: Mask, now: Look, rim: Mask, off_table: Mask, hand_px: float) -> Mask:
+def bystanders(sure: Mask, skin: Mask, rim: Mask, off_table: Mask, hand_px: float) -> Mask:
     """Legs, chairs and clothes beside the table: changes that keep to the frame's rim and show no skin."""
     blobs = Blobs(grown(sure, 2))
     aside = (blobs.share(rim) > 0.9) & (blobs.share(off_table) > 0.5)
-    return blobs.mask(aside & (blobs.total(sure & skin_coloured(now.planes)) < 0.1 * hand_px**2))
+    return blobs.mask(aside & (blobs.total(eroded(sure & skin, 1)) < 0.04 * hand_px**2))
 
 
-def skin_coloured(planes: Image) -> Mask:
+def skin_coloured(planes: Image, cast: Image | None = None) -> Mask:
     """Skin of every shade is redder than green and no bluer. So is wood, so this only ever adds caution."""
-    _, red, blue = planes
-    return np.asarray((red > 0.08) & (red < 0.6) & (blue < 0.08) & (blue > -0.08 - 1.5 * red))
+    # The pedestal greys dark pixels, and a cast with them.
+    red, blue = planes[1:] if cast is None else planes[1:] - cast[1:] * (1 - _PEDESTAL * cv2.exp(-planes[0]))
+    return np.asarray((red > 0.06) & (red < 0.7) & (blue < 0.08) & (blue > -0.08 - 1.5 * red))
+
+
+def cold_cast(planes: Image) -> Image:
+    """How much bluer and greener than white the brightest part of a view is, shaped (3, 1, 1)."""
+    _, red, blue = np.median(planes[:, planes[0] >= np.quantile(planes[0], 0.95)], axis=1)
+    return np.array([0, min(red, 0), max(blue, 0)], np.float32)[:, None, None]

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from gazearm.hardware.table.mapping import CameraMapping, Point
-from gazearm.hardware.table.pictures import Floats, Mask, size_of
+from gazearm.hardware.table.pictures import Image, Mask, size_of
 
 Disc = tuple[float, float, float]
 
@@ -29,7 +29,7 @@ def covering_discs(mask: Mask, mapping: CameraMapping, tip: Point) -> tuple[Disc
     to_corner_mm = np.linalg.norm(mapping.unproject(uv + cell_px / 2 / size) - low, axis=1).max()
     rays = np.stack([low, high], axis=1).astype(np.float32)
 
-    def entry(group: Floats) -> tuple[float, Disc, int, Floats]:
+    def entry(group: Image) -> tuple[float, Disc, int, Image]:
         (x, y), radius_mm = cv2.minEnclosingCircle(cv2.convexHull(group.reshape(-1, 2)))
         splittable = radius_mm > _SMALL_ENOUGH_MM and len(group) > 12
         urgency = radius_mm / (max(math.dist((x, y), tip) - radius_mm, 0) + 150) if splittable else 0.0

@@ -28,7 +28,8 @@ class Hiding:
 
         places = Blobs(self._hidden)
         earlier = Blobs(before)
-        accounted_for = earlier.touch(grown(people, reach_px) | settled) | earlier.touch(self._border)
+        accounted_for = earlier.touch(grown(people, reach_px) | settled)
+        accounted_for |= earlier.touch(self._border) & (earlier.area < self._hand_px**2)
         accounted_for &= earlier.share(cover) < 0.5
         left = places.touch(grown(earlier.mask(accounted_for), 2)) & ~places.touch(grown(people, 2))
         touching = blobs.mask(blobs.touch(grown(cover, 2))) & people

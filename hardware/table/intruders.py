@@ -9,8 +9,18 @@ import numpy as np
 from gazearm.errors import InputError
 from gazearm.hardware.table import hand_finder
 from gazearm.hardware.table.background import Background
-from gazearm.hardware.table.change import Look, bystanders, differs, skin_coloured, solid_changes, whole_intruders
+from gazearm.hardware.table.change import (
+    Changes,
+    Look,
+    bystanders,
+    cold_cast,
+    differs,
+    find_changes,
+    skin_coloured,
+    whole_intruders,
+)
 from gazearm.hardware.table.errand import Errand
+from gazearm.hardware.table.first_frame import like_hands, unlike_table, with_sleeves
 from gazearm.hardware.table.hiding import Hiding
 from gazearm.hardware.table.pictures import (
     WORKING_PIXELS,
@@ -70,14 +80,16 @@ class IntruderDetector:
         rim_px = round(_RIM * math.sqrt(WORKING_PIXELS))
         self._rim = ~self._working_mask(guarded)
         self._rim[rim_px:-rim_px, rim_px:-rim_px] = False
-        self._off_table = grown(self._unlike_table(self._nothing), 2)
+        self._off_table = grown(unlike_table(first.planes), 2)
+        self._unseen_at_first = unseen
+        self._cast = cold_cast(first.planes)
         self._still = self.planes.copy()  # each pixel when it last moved
         self._still_s = np.zeros(self._nothing.shape, np.float32)
         self._t: float | None = None
         self._seen = self._nothing
         self._arrived_alone = self._nothing
         self._recognised = self._nothing  # where MediaPipe saw a hand that has not moved since
-        self._from_the_start = self._like_hands(first, unseen) if maybe_occupied else self._nothing
+        self._from_the_start = like_hands(first.planes, unseen, self._hand_px) if maybe_occupied else self._nothing
         self._maybe_occupied = maybe_occupied
         self._hiding = Hiding(self.border, self._hand_px)
         self._finder = Errand("hand finder", hand_finder.find_hands, threaded)
@@ -116,12 +128,18 @@ class IntruderDetector:
         self._still_s += elapsed_s
         self._still_s[moved] = 0
 
-        seen, changed = solid_changes(now, table.look, self.planes - table.look.planes, usable, self._hand_px)
-        if seen.any():
-            seen &= ~bystanders(seen, now, self._rim, self._off_table, self._hand_px)
-            seen = whole_intruders(seen, changed, self.border, self._hand_px) & usable
+        difference = self.planes - table.look.planes
+        changes = find_changes(
+            now, table.look, difference, usable, self.border, ignore | self._unseen_at_first, self._hand_px
+        )
+        seen = settled = skin = self._nothing
+        if changes.sure.any():
+            skin = skin_coloured(now.planes) | skin_coloured(self.planes, self._cast)
+            seen = changes.sure & ~bystanders(changes.sure, skin, self._rim, self._off_table, self._hand_px)
+            seen = whole_intruders(seen, changes.any, self.border, self._hand_px) & usable
         self._consult_finder(frame, t, seen, moved, ignore)
-        settled = self._settle(now, seen, t) if seen.any() else self._nothing
+        if seen.any():
+            settled = self._settle(now, seen, seen & skin, changes, t)
         seen = (seen & ~settled) | ((self._recognised | self._from_the_start) & ~ignore)
 
         if (fresh := ~table.known & ~ignore).any():
@@ -149,54 +167,44 @@ class IntruderDetector:
             if not hand.any() or ignore[hand].mean() > 0.6 or unmoved[hand].mean() < 0.7:
                 continue
             self._recognised = self._recognised | (hand & unmoved)
-            if self._maybe_occupied and seen[hand].mean() < 0.1:
-                self._from_the_start = self._from_the_start | self._with_sleeves(hand & ~ignore, ignore)
+            if self._maybe_occupied and (seen | self._from_the_start)[hand].mean() < 0.1:
+                self._from_the_start = self._from_the_start | with_sleeves(
+                    hand & ~ignore, self.planes, ignore, self._hand_px
+                )
 
-    def _settle(self, now: Look, seen: Mask, t: float) -> Mask:
+    def _settle(self, now: Look, seen: Mask, skin_seen: Mask, changes: Changes, t: float) -> Mask:
         """Move what has turned out to be no person into the background."""
-        joined = eroded(grown(seen, 2), 2) | seen  # a sleeve that matches the table in places is still one sleeve
-        blobs, table = Blobs(joined), self.background
-        at_edge = blobs.touch(self.border)
+        # A hand or a sleeve that matches the table in places is still one body.
+        joined = eroded(grown(seen, 2), 2) | seen | (changes.any & grown(seen, 4))
+        blobs, table, hand_px = Blobs(joined), self.background, self._hand_px
+        at_edge = blobs.touch(self.border & (blobs.mask(blobs.area > 2.5 * hand_px**2) | changes.sure))
         self._arrived_alone = (self._arrived_alone | ~self._seen) & blobs.mask(~at_edge)
-        hand_sized = blobs.area > 0.6 * self._hand_px**2
-        brief = blobs.share(self._still_s >= _SMALL_SETTLES_S) > 0.85
-        if not brief.any():
-            return self._nothing
-        long = blobs.share(self._still_s >= _LARGE_SETTLES_S + t - max(self.looked_t, t - 1e3)) > 0.9
-        free = blobs.share(self._recognised) < 0.05
-        skin = blobs.share(skin_coloured(now.planes)) > 0.5
-        # Things are left by someone. Skin that got there by itself is a hand whose sleeve matches the table.
-        maybe_hand = hand_sized & skin & (blobs.share(self._arrived_alone) > 0.5)
-        sliver = (blobs.area < 0.25 * self._hand_px**2) & ~skin
-        ready = free & np.where(hand_sized | at_edge, long, brief)
+        ready = (blobs.share(self._still_s >= _SMALL_SETTLES_S) > 0.85) & (blobs.share(self._recognised) < 0.05)
         if not ready.any():
             return self._nothing
-        uncovered = ready & table.uncovered(now, self.planes, blobs, joined)
-        thing = ready & ~uncovered & ~maybe_hand & (~at_edge | sliver)
+        hand_sized = (blobs.area > 0.6 * hand_px**2) & blobs.touch(eroded(joined, round(0.25 * hand_px)))
+        skin = blobs.total(skin_seen) > 0.5 * blobs.total(seen)
+        # Things are left by someone. Skin that got there by itself is a hand whose sleeve matches the table.
+        by_itself = blobs.share(self._arrived_alone) > 0.5
+        sliver = (blobs.area < 0.25 * hand_px**2) & ~skin
+        person = (by_itself & skin & hand_sized) | (at_edge & ~sliver)
+        looked_at = blobs.share(self._still_s >= _LARGE_SETTLES_S + min(t - self.looked_t, 1e6)) > 0.9
+        ready &= looked_at | ~(changes.relit | (hand_sized & (at_edge | (by_itself & skin))))
+        if not ready.any():
+            return self._nothing
+        uncovered = ready & table.uncovered(now, self.planes, blobs, seen, hand_px)
+        ready &= looked_at | ~(at_edge | (hand_sized & (skin | by_itself)))
+        # What lies just beyond a hand may be its fingertips.
+        limbs = blobs.mask(hand_sized & (person | ~ready) & ~uncovered) & skin_seen
+        thing = ready & ~uncovered & ~person & ~blobs.touch(grown(limbs, round(hand_px / 3)))
         if uncovered.any():
             gone = grown(blobs.mask(uncovered), 1) & table.known
             table.learn(self.planes, gone)
             early = Blobs(self._from_the_start)
             self._from_the_start = early.mask(early.share(gone) < 0.5) & ~gone
         if thing.any():
-            table.put_down(self.planes, blobs.mask(thing))
+            table.put_down(self.planes, blobs.mask(thing) & seen)
         return blobs.mask(uncovered | thing)
-
-    def _like_hands(self, first: Look, unseen: Mask) -> Mask:
-        """Hand-sized patches of skin that stand out from the table, with whatever joins them to the frame's edge."""
-        skin = self._unlike_table(unseen) & skin_coloured(first.planes)
-        thickness_px = max(1, round(self._hand_px / 5))
-        blobs = Blobs(grown(eroded(skin, thickness_px), thickness_px))
-        hands = blobs.area / self._hand_px**2
-        return self._with_sleeves(blobs.mask((hands > 0.35) & (hands < 6)), unseen)
-
-    def _with_sleeves(self, hands: Mask, ignore: Mask) -> Mask:
-        blobs = Blobs(grown(eroded(self._unlike_table(ignore), 2), 2))
-        return hands | blobs.mask(blobs.touch(hands) & (blobs.area < 12 * self._hand_px**2))
-
-    def _unlike_table(self, ignore: Mask) -> Mask:
-        usual = np.median(self.planes[:, ::4, ::4], axis=(1, 2), keepdims=True)
-        return differs((self.planes - usual) * np.array([0.5, 1, 1], np.float32)[:, None, None]) & ~ignore
 
     def _outline(self, landmarks: Floats) -> Mask:
         canvas = np.zeros(self._nothing.shape, np.uint8)

@@ -46,7 +46,7 @@ class CameraMapping(FileModel):
     floor_z_mm: float = Field(ge=-120, le=100)
     error_mm: float = Field(ge=0, le=MOST_ERROR_MM)
     height_doubt: float = Field(ge=0, le=0.35)  # how far off the camera's height may be, as a fraction
-    landmarks: str = Field("", max_length=50_000, repr=False)
+    landmarks: str = Field(default="", max_length=50_000, repr=False)
 
     @field_validator("landmarks")
     @classmethod

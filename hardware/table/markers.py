@@ -38,7 +38,7 @@ def pattern(number: int) -> Image:
 
 def corners_mm(x: float, y: float, side_mm: float) -> Floats:
     """In ArUco's order, for a marker whose top points at the arm's base."""
-    return np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)]) * side_mm / 2 + (x, y)
+    return np.asarray(np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)]) * side_mm / 2 + (x, y))
 
 
 def find_markers(image: Image) -> dict[int, Floats]:
@@ -148,5 +148,5 @@ def _pdf(figures: list["Figure"]) -> bytes:
     # A user's own matplotlib settings may crop saved figures.
     with rc_context({"savefig.bbox": "standard"}), PdfPages(file, metadata={"CreationDate": None}) as pages:
         for figure in figures:
-            pages.savefig(figure)  # type: ignore[no-untyped-call]
+            pages.savefig(figure)
     return file.getvalue()

@@ -83,7 +83,7 @@ class Blobs:
         return np.bincount(self._labels, values.ravel()[self._where], self._count).astype(float)
 
     def share(self, mask: Mask) -> Floats:
-        return self.total(mask) / np.maximum(self.area, 1)
+        return np.asarray(self.total(mask) / np.maximum(self.area, 1))
 
     def touch(self, mask: Mask) -> Mask:
         return self.total(mask) > 0
