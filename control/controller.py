@@ -30,6 +30,7 @@ GUIDED_SPEED_MM_S = 50.0
 _SAMPLE_LASTS_S = 0.15
 _LONGEST_TICK_S = 0.1
 _REFINE_AFTER_SAMPLES = 900
+_MOST_CONFUSION = 0.4
 _LEAST_SLIP = neighbour_slip(0.96)  # even perfect gaze means the wrong arrow now and then
 
 
@@ -106,8 +107,10 @@ class Controller:
     def confusion(self) -> Floats:
         """The person's confusion between directions, in the planner's order."""
         names = sorted(ARROWS, key=lambda name: grid_direction(self.layout.directions[name]))
-        confusion: Floats = self.decoder.confusion(names) @ _LEAST_SLIP
-        return 0.99 * confusion + 0.01 * np.eye(8)
+        measured = self.decoder.confusion(names)
+        # Past this much confusion the berth gains nothing, and a plan would take longer than a tick.
+        kept = min(1.0, _MOST_CONFUSION / max(1 - measured.diagonal().min(), 1e-9))
+        return np.asarray((kept * measured + (1 - kept) * np.eye(8)) @ _LEAST_SLIP)
 
     def _announce(self, kind: str, detail: str) -> None:
         self._events.append(Event(self._t or 0.0, kind, detail))

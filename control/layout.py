@@ -77,7 +77,7 @@ class Layout:
         has_buttons = settings.mode == "point" or len(self.arrows) > 2
         self.slots = dict(zip(SLOTS, places, strict=True)) if has_buttons else {}
 
-        if len(self.arrows) == 2:
+        if not has_buttons:
             half_size = (0.19, 0.26)
         else:
             half_size = (reach_u * 0.57, reach_v * 0.58) if self.arrows else (reach_u * 0.73, 0.46)
@@ -95,6 +95,9 @@ class Layout:
             (0.5 + du * half_size[0] * 0.6, 0.5 + dv * half_size[1] * 0.6) for du in columns for dv in rows
         ]
         self.rest_extent = (half_size[0] * 0.25, half_size[1] * (0.35 if self.arrows else 0.25))
+        if settings.mode == "play":  # anywhere on the screen is a look
+            self.rest_points = [(u / 10, v / 10) for u in range(1, 10, 2) for v in range(1, 10, 2)]
+            self.rest_extent = (0.05, 0.04)
 
     def arrow_for(self, dx: float, dy: float) -> str:
         """The arrow on screen, or failing that the place on the ring, that is nearest to a direction on the table."""

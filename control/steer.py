@@ -19,9 +19,9 @@ _ENGAGED_S = 2.5
 _NEIGHBOUR_COS = 0.7
 _FIRST_SPEED_MM_S = 15.0
 # Each pair is for someone who is busy steering and for someone who has settled down to watch.
-_START_DWELLS = (0.33, 0.75)
+_START_DWELLS = (0.33, 0.62)
 _RAMP_S = (0.0, 0.6)
-_CLEAR_LEAD = (2.0, 4.5)
+_CLEAR_LEAD = (2.0, 2.8)
 _SETTLES_DOWN_S = (2.5, 5.0)
 _DELIBERATE_S = 1.2
 _UNASSISTED_OVERRUN_MM = 24.0  # with nothing to stop it in time, the arm runs on this far during a reaction

@@ -20,7 +20,7 @@ _LOCAL_LENGTH = 0.3
 # People differ in whether their bias is one offset, a stretch, or different in each region; the looks choose.
 _STRETCH_SDS = (0.0, 0.08, 0.25)
 _LOCAL_SDS = (0.0, 0.04, 0.1)
-_FIXATION_SDS = tuple(np.geomspace(0.004, 0.25, 12))
+_FIXATION_SDS = np.geomspace(0.004, 0.25, 24)
 
 
 @dataclass(frozen=True)
@@ -121,12 +121,15 @@ def _lasting_bias(targets: Floats, errors: Floats, anchors: Floats) -> tuple[Flo
     usable = deviations <= max(0.2, 4 * 1.4826 * float(np.median(deviations)))
     targets, errors = targets[usable], errors[usable]
     log_evidence, biases, variances = [], [], []
-    for stretch_sd, local_sd, fixation_sd in itertools.product(_STRETCH_SDS, _LOCAL_SDS, _FIXATION_SDS):
-        covariance = _covariance(targets, targets, stretch_sd, local_sd) + fixation_sd**2 * np.eye(len(targets))
-        precision = np.linalg.inv(covariance)
-        log_evidence.append(-0.5 * (errors @ precision @ errors + np.linalg.slogdet(covariance)[1]))
-        biases.append(_covariance(anchors, targets, stretch_sd, local_sd) @ precision @ errors)
+    noise = _FIXATION_SDS[:, None] ** 2
+    for stretch_sd, local_sd in itertools.product(_STRETCH_SDS, _LOCAL_SDS):
+        # Along the covariance's own axes, every size of fixation bias is solved at once.
+        scales, axes = np.linalg.eigh(_covariance(targets, targets, stretch_sd, local_sd))
+        totals, along = scales + noise, errors @ axes
+        log_evidence.append(-0.5 * (along**2 / totals + np.log(totals)).sum(axis=1))
+        biases.append((along / totals) @ (_covariance(anchors, targets, stretch_sd, local_sd) @ axes).T)
         # What a new look at the same place would still get wrong: its own bias, and our doubt about the lasting one.
-        variances.append(2 * fixation_sd**2 - fixation_sd**4 * np.mean(np.diag(precision)))
-    weights = np.exp(np.array(log_evidence) - max(log_evidence))
-    return np.average(biases, axis=0, weights=weights), float(np.sqrt(np.average(variances, weights=weights)))
+        variances.append((2 * noise - noise**2 / totals).mean(axis=1))
+    weights = np.exp(np.concatenate(log_evidence) - np.max(log_evidence))
+    bias = np.average(np.concatenate(biases), axis=0, weights=weights)
+    return bias, float(np.sqrt(np.average(np.concatenate(variances), weights=weights)))

@@ -21,7 +21,7 @@ from gazearm.sim.mind import Mind
 from gazearm.sim.person import Person
 from gazearm.sim.rig import Rig
 
-Task = Literal["reach", "place", "fetch", "watch"]
+Task = Literal["reach", "place", "fetch", "watch", "chase"]
 
 TIME_LIMIT_S = 60.0
 REST_S = 0.5
@@ -36,7 +36,7 @@ _STILL_MM_S = 1.0
 class Condition:
     """`reach` goes to an object, `place` to a place that is not one, `fetch` picks and places, `watch` only looks.
 
-    Without a scene, each seed lays out its own objects and start.
+    `chase` steers straight at the first hand. Without a scene, each seed lays out its own objects and start.
     """
 
     person: Person
@@ -44,6 +44,7 @@ class Condition:
     task: Task = "reach"
     scene: Scene | None = None
     mode_factory: ModeFactory | None = None
+    limit_s: float = TIME_LIMIT_S
 
 
 @dataclass
@@ -112,17 +113,18 @@ def run_trial(condition: Condition, seed: int, keep_path: bool = False) -> Outco
     except InputError:
         if not condition.person.replays_traces:
             raise
-        outcome.time_s = TIME_LIMIT_S  # a real recording that is too poor to calibrate on
+        outcome.time_s = condition.limit_s  # a real recording that is too poor to calibrate on
         return outcome
     behaviour, watcher = Mind(condition.person, seed).begin(rig), Watcher(rig, seed)
     decide: Callable[[], ScreenPoint] = {
         "watch": watcher.look,
+        "chase": lambda: behaviour.reach(hands[0].place),
         "fetch": lambda: behaviour.fetch(goal, destination),
     }.get(condition.task, lambda: behaviour.reach(goal))
     hands = [Hand(spec, seed * 10 + index) for index, spec in enumerate(scene.hands)]
     obstacles = fixed_obstacles(scene)
     tip, rested_s = rig.tip, 0.0
-    while outcome.time_s < TIME_LIMIT_S - 1e-6 and not outcome.arrived:
+    while outcome.time_s < condition.limit_s - 1e-6 and not outcome.arrived:
         behaviour.see(tip)
         discs = [hand.step() for hand in hands]
         rig.step(eyes.look(decide()), discs)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from gazearm.control.layout import CENTRE
 from gazearm.control.messages import GazeSample
 from gazearm.errors import InputError
+from gazearm.gaze import mesh
 from gazearm.gaze.calibration import Calibration
 from gazearm.gaze.estimator import GazeEstimator
 from gazearm.gaze.features import Eye, Features
@@ -112,7 +113,7 @@ class CameraGaze(GazeSource):
         super().__init__()
         self._tracker = GazeTracker(estimator)
         self.camera = Camera(source)
-        self._tracker.track(np.zeros((64, 64, 3), np.uint8), 0.0)  # loads the face model
+        mesh.load()
         self.name = self.camera.name
         self.estimator = estimator
         self.gathering: Gathering | None = None
@@ -130,7 +131,7 @@ class CameraGaze(GazeSource):
 
     @property
     def ready(self) -> bool:
-        return self._tracker.estimator.calibrated
+        return bool(self.estimator and self.estimator.calibrated)
 
     @property
     def status(self) -> str:
@@ -151,7 +152,7 @@ class CameraGaze(GazeSource):
 
     def use(self, estimator: GazeEstimator) -> None:
         with self._lock:
-            self.estimator = self._tracker.estimator = estimator
+            self.estimator = estimator
             self._run = self.steps = None
             self._tracker.reset()
 
@@ -159,8 +160,9 @@ class CameraGaze(GazeSource):
         if purpose != "calibrate" and not self.ready:
             raise InputError("There is no calibration yet. Calibrate first.")
         with self._lock:
-            if purpose == "calibrate":
-                self._tracker.reset()
+            self._tracker.reset()
+            if purpose == "calibrate":  # the old calibration's idea of a blink must not filter the new one
+                self._tracker.estimator = GazeEstimator(eye)
             self._run = FaceRun(purpose, points, paced, eye)
             self.steps = self._run.steps
 
@@ -193,6 +195,9 @@ class CameraGaze(GazeSource):
                     self._take(frame.image, frame.t)
 
     def _take(self, image: NDArray[Any], t: float) -> None:
+        assert self.estimator
+        if not self.steps:
+            self._tracker.estimator = self.estimator
         tracked = self._tracker.track(image, t)
         features, gaze = tracked.features, tracked.uv
         facing = features is not None and bool((np.abs(features.angles.mean(axis=0)) < _FACING_RAD).all())
@@ -208,14 +213,13 @@ class CameraGaze(GazeSource):
             self._run.feed(t, features)
             self._conclude(self._finish)
         elif (gathering := self.gathering) and (gathered := gathering.feed(t, features if facing else None)):
-            self.estimator = self._tracker.estimator = gathered
+            self.estimator = gathered
             self.on_result(Result("Left and right can now be told apart.", gathering.model))
         if self._lessons and self.ready:
-            self._tracker.estimator.learn(*self._lessons.popleft())
+            self.estimator.learn(*self._lessons.popleft())
 
     def _finish(self) -> Result:
-        assert self._run
-        estimator, result = self._run.finish(self._tracker.estimator, self.aspect)
-        self.estimator = self._tracker.estimator = estimator
+        assert self._run and self.estimator
+        self.estimator, result = self._run.finish(self.estimator, self.aspect)
         self.gathering = None
         return result

@@ -124,7 +124,7 @@ export class Console {
     this.regions.dataset.shown = key;
     this.regions.hidden = !regions.length;
     this.regions.replaceChildren(...regions.map(({ at, error }, index) => {
-      const redo = button(`${Math.round(100 * error)}%`, () => (this.close(), this.#link.act("redo", index)), { className: index === worst ? "worst" : "" });
+      const redo = button(error === null ? "–" : `${Math.round(100 * error)}%`, () => (this.close(), this.#link.act("redo", index)), { className: index === worst ? "worst" : "" });
       redo.title = "The error here, as a share of the screen's diagonal. Press to do this point again.";
       redo.style.gridArea = `${1 + Math.round(2 * at[1])} / ${1 + Math.round(2 * at[0])}`;
       return redo;

@@ -1,0 +1,140 @@
+"""The hand rule, arrival past hands, spasms, and the ways of remembering hands. People and hands are simulated.
+
+Usage: hands.py [TRIALS [PLOT]]. The full 10,000 trials take about ten minutes on two cores.
+"""
+
+import math
+import random
+import sys
+from dataclasses import replace
+
+import matplotlib.pyplot as plt
+import numpy as np
+from joblib import Parallel, delayed
+from scipy import ndimage
+
+from gazearm.control.geometry import hand_gap_mm
+from gazearm.control.grid import TableGrid
+from gazearm.control.scene import Scene, SimulatedHand
+from gazearm.control.settings import Settings
+from gazearm.sim.behaviour import random_place
+from gazearm.sim.hand_trials import hand_condition, outside
+from gazearm.sim.person import load_person
+from gazearm.sim.sweep import Estimate, Summary
+from gazearm.sim.trials import Condition, lay_out, run_trial
+
+MODES = ("steer", "step", "point")
+
+
+def run(conditions):
+    return Parallel(-1)(delayed(run_trial)(condition, seed) for seed, condition in conditions)
+
+
+def reach_with(seed, hands, mode, start):
+    person = load_person(("steady", "impaired")[seed // 3 % 2])
+    return Condition(person, Settings(mode=mode), scene=Scene(start=start, hands=hands))
+
+
+def has_route(condition, seed, clearance_mm):
+    """By true geometry, with the hands where they come to rest."""
+    scene, goal, _ = lay_out(condition, seed)
+    grid, hands = TableGrid(scene), [(*hand.reach, hand.radius_mm) for hand in scene.hands]
+    gaps_mm = np.vectorize(lambda x, y: hand_gap_mm(x, y, hands))(grid.x_mm, grid.y_mm)
+    regions, _ = ndimage.label(~grid.blocked & (gaps_mm >= clearance_mm))
+    return regions[grid.cell(*scene.start)] == regions[grid.cell(*goal)] > 0
+
+
+def resting_hands(count):
+    """Hands that rest near enough to matter, and leave a route with 80 mm of clearance."""
+    seed = 0
+    while count:
+        seed, rng = seed + 1, random.Random(seed)
+        origins = [outside(rng) for _ in range(rng.randint(1, 3))]
+        hands = tuple(
+            SimulatedHand(
+                motion="rest", origin=at, reach=tuple(np.multiply(at, rng.uniform(0.45, 0.7))), speed_mm_s=300
+            )
+            for at in origins
+        )
+        condition = reach_with(seed, hands, MODES[seed % 3], random_place(rng))
+        if has_route(condition, seed, 80) and not has_route(condition, seed, 140):
+            count -= 1
+            yield seed, condition
+
+
+def withdrawing_hands(count):
+    for seed in range(count):
+        rng = random.Random(seed)
+        hands = tuple(
+            hand.model_copy(update={"leaves_s": rng.uniform(4, 15)}) for hand in hand_condition(seed).scene.hands
+        )
+        yield seed, reach_with(seed, hands, MODES[seed % 3], random_place(rng))
+
+
+def returning_hands(count, memory):
+    """A hand that keeps coming back to the way between two ends of the table."""
+    for seed in range(count):
+        rng = random.Random(seed)
+        angle, reach_mm = rng.uniform(-0.4, 0.4), rng.uniform(300, 420)
+        origin, reach = ((radius * math.cos(angle), radius * math.sin(angle)) for radius in (620, reach_mm))
+        hand = SimulatedHand(
+            motion=("swing", "dart", "wander")[seed % 3],
+            origin=origin,
+            reach=reach,
+            speed_mm_s=rng.uniform(120, 300),
+            pause_s=1,
+        )
+        ends = [(rng.uniform(200, 298), side * rng.uniform(0.5, 1.0)) for side in (-1, 1)]
+        start, (x, y) = ((radius * math.cos(turn), radius * math.sin(turn)) for radius, turn in ends)
+        scene = Scene(start=start, objects=[{"x": x, "y": y}], hands=(hand,), memory=memory)
+        yield seed, replace(reach_with(seed, (hand,), ("steer", "point")[seed % 2], start), scene=scene)
+
+
+def main(trials=10_000, plot="hands.png"):
+    trials, some = int(trials), max(int(trials) // 50, 12)
+    print("| Hands | Trials | Trials with a move toward a hand within 20 mm | Came within 20 mm |\n|---|---|---|---|")
+    for label, count, speed in (("Up to 300 mm/s", trials, None), ("A spasm at 1,500 mm/s", 2 * some, 1500)):
+        outcomes = run((seed, hand_condition(seed, speed)) for seed in range(count))
+        contacts = [outcome.seed for outcome in outcomes if outcome.contacts]
+        close = sum(outcome.least_clearance_mm < 20 for outcome in outcomes)
+        longest_s = max(outcome.contacts for outcome in outcomes) / 30
+        print(f"| {label} | {count} | {len(contacts)} (for at most {longest_s:.2f} s in all) | {close} |", flush=True)
+
+    print("\n| Case | Trials | Arrived % | Time s |\n|---|---|---|---|")
+    for label, conditions in (
+        ("A route with 80 mm of clearance", resting_hands),
+        ("The hands withdraw", withdrawing_hands),
+    ):
+        summary = Summary.of(run(conditions(some)))
+        print(f"| {label} | {some} | {summary.arrived_percent:.0f} | {summary.time_s:.1f} |", flush=True)
+
+    print("\n| Memory | Contacts | Time-outs % | Force-stops | Path mm | Time s |\n|---|---|---|---|---|---|")
+    figure, panels = plt.subplots(1, 4, figsize=(12, 3), layout="constrained")
+    for memory in ("none", "detour", "utility", "occupancy"):
+        outcomes = run(returning_hands(some, memory))
+        summary = Summary.of(outcomes)
+        late, stops = (
+            Estimate.of_percentage(not each.arrived for each in outcomes),
+            Estimate.of_mean(each.safety_stops for each in outcomes),
+        )
+        print(
+            f"| {memory} | {summary.contacts} | {late:.0f} | {stops:.1f} | {summary.path_mm:.0f} | {summary.time_s:.1f} |",
+            flush=True,
+        )
+        contacts = Estimate.of_percentage(each.contacts > 0 for each in outcomes)
+        measures = {
+            "Contacts (%)": contacts,
+            "Time-outs (%)": late,
+            "Path (mm)": summary.path_mm,
+            "Time (s)": summary.time_s,
+        }
+        for axes, (title, estimate) in zip(panels, measures.items(), strict=True):
+            margins = [[max(estimate.value - estimate.low, 0)], [max(estimate.high - estimate.value, 0)]]
+            axes.bar(memory, estimate.value, yerr=margins, color="#0b7f72" if memory == "occupancy" else "#9fb0c3")
+            axes.set_title(title)
+    figure.suptitle("Simulated people reaching past a simulated hand that keeps returning, with 95% intervals")
+    figure.savefig(plot, dpi=80)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

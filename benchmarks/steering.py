@@ -1,0 +1,78 @@
+"""Our modes against tuned dwell interfaces, in simulated time, with simulated people. About four minutes."""
+
+import os
+import sys
+import time
+from statistics import fmean, median
+
+from gazearm.control.messages import TICK_S
+from gazearm.control.settings import Settings
+from gazearm.sim.baselines import Baseline
+from gazearm.sim.person import load_person
+from gazearm.sim.results import NOTE, run_cells, time_ratio
+from gazearm.sim.sweep import Estimate, Summary, Sweep, as_baseline
+from gazearm.sim.trials import Condition, calibrated_rig, lay_out, run_trial
+
+IMPAIRED = load_person("impaired")
+
+
+def start_delay_s(seed, watching_s):
+    """From the gaze landing on an arrow to the arm's first motion."""
+    condition = Condition(IMPAIRED)
+    scene, goal, _ = lay_out(condition, seed)
+    rig, eyes = calibrated_rig(condition, scene, seed)
+    for _ in range(round(watching_s / TICK_S)):
+        rig.step(rig.rest)
+    start, ticks = rig.tip, 0
+    while rig.tip == start and ticks < 300:
+        rig.step(eyes.look(rig.arrow(goal[0] - start[0], goal[1] - start[1])))
+        ticks += 1
+    return ticks * TICK_S - IMPAIRED.reaction_s
+
+
+def main(trials=200):
+    sweep, seeds = Sweep(), range(500_000, 500_000 + int(trials))
+    print(f"{NOTE}\n\n| Person | To | Interface | Arrived % | Time s | x better baseline |\n|---|---|---|---|---|---|")
+    everyone = ["impaired", "steady", "nystagmus", *(["traces"] if os.environ.get("GAZEARM_DATA") else [])]
+    for task, label, people in (("reach", "an object", everyone), ("place", "a place", everyone[:2])):
+        cells = run_cells(
+            sweep, [(name, Condition(load_person(name), task=task)) for name in people], seeds, baselines=True
+        )
+        for cell in cells:
+            summary = cell.summary
+            figures = f"{summary.arrived_percent.value:.1f} | {summary.time_s:.2f} | {time_ratio(cell, cells):.2f}"
+            print(f"| {cell.person} | {label} | {cell.interface} | {figures} |", flush=True)
+
+    print("\n| The impaired person | Result |\n|---|---|")
+    watch = Condition(IMPAIRED, task="watch")
+    for label, condition in (
+        ("a 0.2 s, 45 mm/s joystick", as_baseline(watch, Baseline("joystick", 0.2, 45))),
+        ("steer", watch),
+        ("point", Condition(IMPAIRED, Settings(mode="point"), "watch")),
+    ):
+        print(
+            f"| Travel while watching for a minute, {label} | {Summary.of(sweep.run(condition, seeds)).path_mm:.0f} mm |"
+        )
+    for label, watching_s in (("when busy", 0), ("after watching", 10)):
+        print(
+            f"| Median delay from a look to a move, {label} | {median(start_delay_s(seed, watching_s) for seed in seeds):.2f} s |"
+        )
+    pointing = sweep.run(Condition(IMPAIRED, Settings(mode="point")), seeds)
+    right = Estimate.of_percentage(bool(outcome.first_choice_right) for outcome in pointing)
+    print(f"| point offers the right object first | {right:.1f} %, arriving in {Summary.of(pointing).time_s:.1f} s |")
+    for mode in ("steer", "point", "step"):
+        summary = Summary.of(sweep.run(Condition(IMPAIRED, Settings(mode=mode), "fetch", limit_s=120), seeds))
+        print(
+            f"| Pick and place within 120 s, {mode} | {summary.arrived_percent:.1f} % in {summary.time_s:.0f} s, {summary.drops} dropped |"
+        )
+
+    run_trial(Condition(IMPAIRED), 0)
+    began = time.perf_counter()
+    simulated_s = fmean(run_trial(Condition(IMPAIRED), seed).time_s for seed in seeds) * len(seeds)
+    print(
+        f"| `Rig` on one core, with set-up and calibration | {simulated_s / (time.perf_counter() - began):.0f}x real time |"
+    )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,186 @@
+import math
+import statistics
+
+import pytest
+
+from gazearm.control.messages import TICK_S, Order
+from gazearm.control.scene import Scene
+from gazearm.control.settings import Settings
+from gazearm.gaze.intent_model import GazeModel
+from gazearm.sim import Rig
+from gazearm.sim.eyes import Eyes
+from gazearm.sim.person import load_person
+
+DIRECTIONS = [(dx, dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1) if dx or dy]
+
+
+@pytest.mark.parametrize("mode", ["steer", "step"])
+@pytest.mark.parametrize("direction", DIRECTIONS)
+def test_each_arrow_moves_the_arm_its_way(run, mode, direction):
+    rig = Rig(mode, start=(235, 0))
+    x, y, _ = run(rig, rig.arrow(*direction), 0.85)[-1]
+    assert math.hypot(x - 235, y) > 5
+    assert abs(math.remainder(math.atan2(y, x - 235) - math.atan2(direction[1], direction[0]), math.tau)) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("seat", "their_left"), [("front", (0, -1)), ("behind", (0, 1)), ("left", (1, 0)), ("right", (-1, 0))]
+)
+def test_left_on_screen_is_the_persons_left(seat, their_left):
+    rig = Rig(scene=Scene(seat=seat))
+    assert rig.arrow(*their_left) == pytest.approx((0.07, 0.5))
+    assert rig.on_screen(235 + 30 * their_left[0], 30 * their_left[1])[0] < rig.on_screen(235, 0)[0]
+
+
+def test_one_dwell_is_one_step(run):
+    rig = Rig("step", start=(235, 0))
+    run(rig, rig.arrow(0, 1), 0.8)
+    assert run(rig, rig.rest, 1)[-1] == pytest.approx((235, 20, 0), abs=0.5)
+
+
+@pytest.mark.parametrize("assistance", [0, 1])
+def test_holding_one_arrow_goes_round_several_obstacles(run, assistance):
+    obstacles = [(235, -50, 22), (240, 60, 18)]
+    rig = Rig(start=(235, -130), obstacles=obstacles, settings=Settings(assistance=assistance))
+    tips = run(rig, rig.arrow(0, 1), 5.9)
+    assert tips[-1][1] > 80
+    assert all(math.hypot(x - ox, y - oy) > radius + 12 for x, y, _ in tips for ox, oy, radius in obstacles)
+
+
+def test_coarser_gaze_gets_a_wider_berth(run):
+    def clearance_mm(spread):
+        rig = Rig(
+            start=(205, -110), objects=[(205, 110)], obstacles=[(195, 0, 15)], gaze_model=GazeModel(spread=spread)
+        )
+        return min(math.hypot(x - 195, y) for x, y, _ in run(rig, rig.arrow(0, 1), 5) if abs(y) < 60) - 27
+
+    assert clearance_mm((0.12, 0.17)) > clearance_mm((0.01, 0.01)) + 4
+
+
+def test_the_arm_settles_on_an_object_and_shows_it_but_does_not_trap(run):
+    rig = Rig(start=(235, -100), objects=[(250, 20)])
+    tips = run(rig, rig.arrow(0, 1), 1.3)
+    assert rig.controller.interface.mode.goal == (250, 20)
+    tips = run(rig, rig.arrow(0, 1), 3)
+    there_s = TICK_S * sum(math.dist(tip[:2], (250, 20)) < 2 for tip in tips)
+    assert 0.5 < there_s < 1.3 and tips[-1][1] > 60
+
+
+def test_without_assistance_objects_make_no_difference(run):
+    plain, among = (
+        Rig(start=(235, -100), objects=objects, settings=Settings(assistance=0)) for objects in ([], [(250, 0)])
+    )
+    assert run(plain, plain.arrow(0, 1), 4) == run(among, among.arrow(0, 1), 4)
+
+
+def test_a_change_of_mind_wins_at_once(run):
+    rig = Rig(start=(235, -100), objects=[(240, 100)])
+    run(rig, rig.arrow(0, 1), 1.3)
+    ys = [y for _, y, _ in run(rig, rig.arrow(0, -1), 1.5)]
+    assert ys.index(max(ys)) * TICK_S < 0.5 and ys[-1] < max(ys) - 10
+
+
+def test_a_look_at_the_table_stops_the_arm_short_of_an_object(run, travel):
+    rig = Rig(start=(235, -100), objects=[(240, 100)])
+    run(rig, rig.arrow(0, 1), 1.3)
+    assert travel(run(rig, rig.rest, 2)) < 25
+
+
+@pytest.mark.parametrize("tool", ["suction", "gripper"])
+@pytest.mark.parametrize("mode", ["steer", "step", "point"])
+def test_pick_then_place(run, press, mode, tool):
+    rig = Rig(mode, (235, 0), [(245, 8)], scene=Scene(tool=tool))
+    assert rig.button("place") is None
+    press(rig, "pick")
+    run(rig, rig.rest, 3.5)
+    assert rig.firmware.held == 0 and rig.firmware.tip == pytest.approx((245, 8, 0), abs=0.6)
+    press(rig, "place")
+    run(rig, rig.rest, 4)
+    assert rig.firmware.held is None and not rig.firmware.pump_on
+
+
+def test_one_look_however_long_drops_nothing(run, press):
+    rig = Rig(start=(235, 0), objects=[(235, 0)])
+    press(rig, "pick")
+    run(rig, rig.rest, 4)
+    run(rig, rig.button("place"), 20)
+    assert rig.firmware.held == 0
+
+
+def test_nothing_is_put_down_on_another_object(run, press):
+    rig = Rig(start=(235, 0), objects=[(235, 0), (235, 22)])
+    press(rig, "pick")
+    run(rig, rig.rest, 4)
+    assert rig.firmware.held == 0 and rig.button("place") is None
+
+
+def test_the_operator_can_retry_a_pick(run, press):
+    rig = Rig(start=(235, 0), objects=[(235, 0)])
+    rig.firmware.bump(0, 20)  # so that the first try misses
+    press(rig, "pick")
+    run(rig, rig.rest, 4)
+    assert rig.firmware.held is None
+    rig.firmware.bump(0, -20)
+    rig.order(Order("retry_pick"))
+    run(rig, rig.rest, 4)
+    assert rig.firmware.held == 0
+
+
+@pytest.mark.parametrize("mode", ["steer", "step", "point"])
+def test_nothing_moves_while_the_controls_sleep(run, travel, press, mode):
+    rig = Rig(mode, (235, 0), [(235, 100)])
+    press(rig, "sleep")
+    rig.order(Order("configure", aspect=1.5))
+    for look in [*(rig.arrow(*direction) for direction in DIRECTIONS), rig.on_screen(235, 100)]:
+        assert travel(run(rig, look, 3)) == 0
+    assert rig.button("sleep") is None
+    press(rig, "wake")
+    assert travel(run(rig, rig.rest, 0.5)) == 0
+    assert rig.button("sleep") and rig.button("wake") is None
+
+
+def test_a_switch_stands_in_for_dwell(run, travel):
+    rig = Rig("step", settings=Settings(select_by="switch"))
+    assert travel(run(rig, rig.arrow(0, 1), 3)) == 0
+    rig.order(Order("switch"))
+    assert travel(run(rig, rig.arrow(0, 1), 1.5)) == pytest.approx(20, abs=0.5)
+
+
+@pytest.mark.parametrize("goal", [(200, 120), (270, -60)])
+def test_point_goes_to_an_object_or_a_place_only_once_confirmed(run, travel, goal):
+    rig = Rig("point", (200, -150), [(200, 120), (250, 120)], [(225, 20, 25)])
+    tips = [rig.firmware.tip]
+    while rig.button("confirm") is None:
+        tips += run(rig, rig.on_screen(*goal), TICK_S)
+    assert travel(tips + run(rig, rig.on_screen(*goal), 1)) == 0
+    run(rig, rig.button("confirm"), 1.5)
+    assert math.dist(run(rig, rig.rest, 5)[-1][:2], goal) < 6
+
+
+def test_the_stop_button_ends_a_trip(run, travel):
+    rig = Rig("point", (200, -150), [(200, 180)])
+    while rig.button("confirm") is None:
+        rig.step(rig.on_screen(200, 180))
+    run(rig, rig.button("confirm"), 1.8)
+    assert travel(run(rig, rig.button("stop"), 1.5) + run(rig, rig.rest, 3)) < 25
+
+
+def test_a_deliberate_look_starts_a_move_in_0_7_s_even_after_long_watching(run):
+    delays_s = []
+    for seed in range(24):
+        rig, eyes = Rig(), Eyes(load_person("impaired").model_copy(update={"reaction_s": 0}), seed)
+        rig.calibrate(eyes.look)
+        run(rig, rig.rest, 8)
+        tips = run(rig, lambda: eyes.look(rig.arrow(*DIRECTIONS[seed % 8])), 3)  # noqa: B023
+        delays_s.append(TICK_S * sum(tip == tips[0] for tip in tips[1:]))
+    assert statistics.median(delays_s) <= 0.7
+
+
+@pytest.mark.parametrize("beside", [(1.35, 0.5), (-0.35, 0.6), (0.5, 1.45)])
+def test_watching_the_real_arm_beside_the_screen_does_not_move_it(run, travel, beside):
+    person = load_person("impaired").model_copy(update={"stray_every_s": 1e9, "reaction_s": 0})
+    for seed in range(3):
+        rig, eyes = Rig(), Eyes(person, seed)
+        rig.calibrate(eyes.look)
+        eyes.calibrated()
+        assert travel(run(rig, lambda: eyes.look(beside), 30)) == 0  # noqa: B023
