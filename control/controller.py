@@ -121,6 +121,9 @@ class Controller:
         if order.kind == "retry_pick":
             release = self.interface.retry_pick() if self.supervisor.state == "running" else None
             return [release] if release else []
+        if order.kind == "release" and self.supervisor.state == "stopped" and now.arm and not now.arm.moving:
+            self.objects.held = None  # the operator has hold of it
+            return [SetTool(self.scene.tool, holding=False)]
         if order.kind == "guide":
             self._guided_to = order.place
         return self.supervisor.obey(order, now)

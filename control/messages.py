@@ -54,7 +54,17 @@ class Pages:
 
 
 OrderKind = Literal[
-    "start", "pause", "emergency_stop", "fault", "clear", "home", "switch", "retry_pick", "guide", "configure"
+    "start",
+    "pause",
+    "emergency_stop",
+    "fault",
+    "clear",
+    "home",
+    "switch",
+    "retry_pick",
+    "release",
+    "guide",
+    "configure",
 ]
 
 

@@ -13,6 +13,7 @@ from gazearm.control.scene import Scene, TableObject
 from gazearm.control.settings import Settings
 from gazearm.errors import InputError
 from gazearm.gaze.intent_model import ScreenPoint
+from gazearm.sim.arrival import STILL_MM_S, Arrival
 from gazearm.sim.behaviour import ARRIVAL_MM, Watcher, random_place
 from gazearm.sim.contacts import approach_speed_mm_s
 from gazearm.sim.eyes import Eyes
@@ -24,12 +25,10 @@ from gazearm.sim.rig import Rig
 Task = Literal["reach", "place", "fetch", "watch", "chase"]
 
 TIME_LIMIT_S = 60.0
-REST_S = 0.5
 OBJECT_COUNT = 6
 OBJECT_SPACING_MM = 50.0
 GOAL_DISTANCE_MM = 120.0
 PLACE_SPACING_MM = 30.0  # a place this far from every object is not an object
-_STILL_MM_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -123,7 +122,7 @@ def run_trial(condition: Condition, seed: int, keep_path: bool = False) -> Outco
     }.get(condition.task, lambda: behaviour.reach(goal))
     hands = [Hand(spec, seed * 10 + index) for index, spec in enumerate(scene.hands)]
     obstacles = fixed_obstacles(scene)
-    tip, rested_s = rig.tip, 0.0
+    tip, arrival = rig.tip, Arrival()
     while outcome.time_s < condition.limit_s - 1e-6 and not outcome.arrived:
         behaviour.see(tip)
         discs = [hand.step() for hand in hands]
@@ -132,9 +131,7 @@ def run_trial(condition: Condition, seed: int, keep_path: bool = False) -> Outco
         _measure(outcome, before, tip, discs, obstacles)
         if keep_path:
             outcome.path.append(tip)
-        there = math.dist(tip, goal) <= ARRIVAL_MM and math.dist(before, tip) < _STILL_MM_S * TICK_S
-        rested_s = rested_s + TICK_S if there else 0.0
-        outcome.arrived = condition.task in ("reach", "place") and rested_s >= REST_S - 1e-6
+        outcome.arrived = condition.task in ("reach", "place") and arrival.see(goal, before, tip, TICK_S)
         for event in rig.events:
             outcome.safety_stops += event.kind == "safety_stop"
             offered = rig.controller.interface.mode.goal
@@ -153,4 +150,4 @@ def _measure(outcome: Outcome, before: Point, tip: Point, hands: list[Disc], obs
     if hands or obstacles:
         to_obstacle_mm = obstacle_gap_mm(*tip, obstacles)
         outcome.least_clearance_mm = min(outcome.least_clearance_mm, to_obstacle_mm, hand_gap_mm(*tip, hands))
-        outcome.contacts += to_obstacle_mm < -0.1 or approach_speed_mm_s(before, tip, TICK_S, hands) > _STILL_MM_S
+        outcome.contacts += to_obstacle_mm < -0.1 or approach_speed_mm_s(before, tip, TICK_S, hands) > STILL_MM_S

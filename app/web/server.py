@@ -134,7 +134,7 @@ class Server:
 
     def _act(self, message: Action, stops_before: int) -> None:
         # A start that was waiting its turn must not undo a stop that came after it.
-        if stops_before == self._stops or message.action not in ("start", "clear", "home"):
+        if stops_before == self._stops or message.action not in ("start", "clear", "home", "guide"):
             try:
                 self._console.act(message.action, message.value)
             except Exception as error:

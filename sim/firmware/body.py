@@ -83,6 +83,9 @@ class Body:
             self._objects[self.held] = (tip[0] + self._grip_offset[0], tip[1] + self._grip_offset[1])
         return self._objects[:]
 
+    def place_objects(self, places: Iterable[tuple[float, float]]) -> None:
+        self._objects, self.held = [(float(x), float(y)) for x, y in places], None
+
     def grip(self, tip: Point) -> None:
         if self.held is None and self._objects and abs(tip[2] - self._pick_z_mm) <= GRIP_HEIGHT_MM:
             gap_mm, nearest = min((dist(tip[:2], spot), number) for number, spot in enumerate(self._objects))

@@ -109,6 +109,11 @@ class Firmware:
             arm = self._now()
             arm.place = (x, y, z, arm.place[3])
 
+    def place_objects(self, places: Iterable[tuple[float, float]]) -> None:
+        """Set the table anew, taking away anything that the tool holds."""
+        with self._lock:
+            self._now().body.place_objects(places)
+
     def raise_alarm(self, code: int) -> None:
         """Set an alarm, after which the queue freezes or carries on as the quirks say."""
         with self._lock:
