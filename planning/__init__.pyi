@@ -1,4 +1,9 @@
 from .arm_planner import Plan as Plan
+from .cognitive.learner import Learner as Learner
+from .cognitive.learner import Stuck as Stuck
+from .cognitive.model import CognitiveModel as CognitiveModel
+from .cognitive.model_file import load_cognitive_model as load_cognitive_model
+from .cognitive.runs import run_cognitive_model as run_cognitive_model
 from .directions import STEPS as STEPS
 from .directions import WAIT as WAIT
 from .directions import neighbour_slip as neighbour_slip

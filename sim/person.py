@@ -29,7 +29,13 @@ class Person(FileModel):
     nystagmus: Fraction = 0  # the sideways drift between flicks
     nystagmus_hz: float = Field(default=3, gt=0, le=15)
     replays_traces: bool = False  # take offset, bias and jitter from real webcam recordings instead
+    cognitive_model: str | None = None  # an example's name or a file; without one they know the interface already
+    practice_runs: int = Field(default=0, ge=0, le=1000)  # of the model's task, before their first trial
 
 
 def load_person(name_or_path: str | Path) -> Person:
-    return read_toml(examples.find(name_or_path, "people"), Person)
+    path = examples.find(name_or_path, "people")
+    person = read_toml(path, Person)
+    if person.cognitive_model and (beside := path.parent / person.cognitive_model).is_file():
+        return person.model_copy(update={"cognitive_model": str(beside.resolve())})
+    return person
