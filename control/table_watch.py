@@ -9,7 +9,7 @@ import numpy as np
 
 from gazearm.control.geometry import Disc, Point
 from gazearm.control.messages import TableView
-from gazearm.control.scene import Scene
+from gazearm.control.scene import Scene, TableObject
 from gazearm.errors import InputError
 from gazearm.hardware.dobot import kinematics
 from gazearm.hardware.dobot.state import ArmState
@@ -23,11 +23,9 @@ from gazearm.hardware.table.mapping import FULL_SPEED_SIGHT_MM, coverage_problem
 from gazearm.hardware.table.markers import find_markers
 from gazearm.hardware.table.pictures import (
     WORKING_PIXELS,
-    Blobs,
     Image,
     Mask,
     checked,
-    grown,
     shrink,
     size_of,
     size_with,
@@ -42,6 +40,7 @@ FROZEN = "The table camera is frozen: it keeps sending the same picture. Plug it
 KNOCKED = "The table camera has been knocked, or its view is blocked. Put it back, or run 'gazearm setup' again."
 UNRECOGNISED = "The table does not look as it did when the camera was set up. Run 'gazearm setup' again."
 RESIZED = "The table camera's picture has changed size. Plug it in again, or run 'gazearm setup' again."
+UNSURE = "The table camera cannot tell whether a hand is on the table. Check, then confirm that the table is clear."
 CHANGED = "Most of the table looks different. If only the light has changed, confirm that the table is clear."
 
 _HAND_WIDTH_MM = 75.0
@@ -54,7 +53,7 @@ _RECOGNISE_EVERY_S = 1.0
 
 
 class TableWatch:
-    """Call `see` from one thread; `relearn` is safe from any. Unthreaded, results depend on the input alone."""
+    """Call `see` from one thread; the other methods are safe from any. Unthreaded, it is deterministic."""
 
     def __init__(self, scene: Scene, x_bias_mm: float = kinematics.DEFAULT_X_BIAS_MM, threaded: bool = False) -> None:
         if scene.table_camera is None:
@@ -75,13 +74,22 @@ class TableWatch:
         self._knocked = False
         self._bump: BumpCheck | None = None
         self._things: tuple[Disc, ...] = ()
-        self._marked: tuple[Point | None, ...] = (None,) * len(scene.objects)
+        self._marked: dict[int | None, Point] = {}
         self.mask: Mask | None = None
         """The last frame's intruders, small, for an overlay."""
 
     def warm_up(self) -> None:
         """Load MediaPipe now, which takes a second or two, and not on the first frame."""
         hand_finder.load()
+
+    @property
+    def suspects_a_hand(self) -> bool:
+        """Some of the hands reported were there from the first frame, so they may be only a hand-coloured thing."""
+        return self._detector is not None and bool(self._detector.suspects.any())
+
+    def set_objects(self, objects: Sequence[TableObject]) -> None:
+        """The scene's objects have changed. What has been learned of the table is kept."""
+        self._scene = self._scene.model_copy(update={"objects": tuple(objects)})
 
     def relearn(self) -> None:
         """The table is clear now: take the next frame as the table. This does not excuse a knocked camera."""
@@ -102,16 +110,17 @@ class TableWatch:
         problem = self._picture_problem(image, small, t)
         if problem is None and (arm is None or not arm.homed or arm.homing):
             problem = NOT_HOMED
-            if self._bump:
+            if self._bump and self._detector and arm and arm.homing:  # the operator has said that everyone is clear
                 self._bump.reset()
+                self._detector.forget_hidden()
         if problem or arm is None:
             self._unusable_t = t
             return self._refusal(t, problem)
         if self._detector is None:
             self._outline = ArmOutline(self.mapping, size_of(small), self._scene.levels.floor_z_mm, self._x_bias_mm)
-        self._read_markers(image, t, held)
-        cover = self._outline.mask([self._pose_at(t - age_s) for age_s in _POSE_AGES_S])
-        blocks = self._object_mask(t, objects, held)
+        marked = self._marked_places(image, t, held)
+        cover = self._outline.mask(self._recent_poses(t))
+        blocks = self._object_mask(t, marked, objects, held)
         ignore = cover | blocks
 
         check = not 0 <= t - self._checked_t < _CHECK_EVERY_S
@@ -128,13 +137,19 @@ class TableWatch:
         self.mask = mask = detector.detect_small(image, small, t, ignore, cover)
         if check:
             self._bump.check(self._pose_at(t - CAMERA_DELAY_S), mask, cover, blocks)
-            self._things = thing_discs(self._loose_things(detector, blocks), self.mapping, self._things)
-        problem = LEARNING if detector.looked_t == -math.inf else CHANGED if mask.mean() > 0.5 else None
+            detector.background.disown(blocks)
+            self._things = thing_discs(detector.background.things, self.mapping, self._things)
+        if detector.looked_t == -math.inf:
+            problem = LEARNING
+        elif np.count_nonzero(detector.suspects) > 0.08 * mask.size:
+            problem = UNSURE
+        elif np.count_nonzero(mask) > 0.5 * mask.size:
+            problem = CHANGED
         hands = covering_discs(mask, self.mapping, (arm.x, arm.y))
-        return TableView(t - CAMERA_DELAY_S, hands, self._things, self._marked, problem, self._bump.bumped)
+        return TableView(t - CAMERA_DELAY_S, hands, self._things, marked, problem, self._bump.bumped)
 
     def _refusal(self, t: float, problem: str | None) -> TableView:
-        return TableView(t - CAMERA_DELAY_S, (), self._things, (None,) * len(self._marked), problem)
+        return TableView(t - CAMERA_DELAY_S, (), self._things, (None,) * len(self._scene.objects), problem)
 
     def _remember(self, t: float, arm: ArmState | None) -> None:
         if arm is not None:
@@ -144,6 +159,9 @@ class TableWatch:
 
     def _pose_at(self, t: float) -> kinematics.Point:
         return min(self._poses, key=lambda pose: abs(pose[0] - t))[1]
+
+    def _recent_poses(self, t: float) -> frozenset[kinematics.Point]:
+        return frozenset(self._pose_at(t - age_s) for age_s in _POSE_AGES_S)
 
     def _picture_problem(self, image: Image, small: Image, t: float) -> str | None:
         previous, self._previous = self._previous, small
@@ -184,29 +202,24 @@ class TableWatch:
         self._frame_size, self._things = size_of(image), ()
         return None
 
-    def _read_markers(self, image: Image, t: float, held: int | None) -> None:
+    def _marked_places(self, image: Image, t: float, held: int | None) -> tuple[Point | None, ...]:
         items, levels = self._scene.objects, self._scene.levels
-        if any(item.marker is not None for item in items) and (
-            answer := self._markers.poll(image, t, _MARKERS_EVERY_S)
-        ):
+        wanted = any(item.marker is not None for item in items)
+        if wanted and (answer := self._markers.poll(image, t, _MARKERS_EVERY_S)):
             top_mm = levels.pick_z_mm - levels.floor_z_mm
             centres = {number: corners.mean(axis=0) for number, corners in answer[1].items()}
-            found = {number: self.mapping.to_table(u, v, top_mm) for number, (u, v) in centres.items()}
-            self._marked = tuple(None if item.marker is None else found.get(item.marker) for item in items)
-        self._marked = tuple(None if index == held else place for index, place in enumerate(self._marked))
+            self._marked = {number: self.mapping.to_table(u, v, top_mm) for number, (u, v) in centres.items()}
+        return tuple(None if index == held else self._marked.get(item.marker) for index, item in enumerate(items))
 
-    def _object_mask(self, t: float, objects: Sequence[Point], held: int | None) -> Mask:
+    def _object_mask(
+        self, t: float, marked: Sequence[Point | None], believed: Sequence[Point], held: int | None
+    ) -> Mask:
         levels, blocks = self._scene.levels, []
         tall_mm = levels.pick_z_mm - levels.floor_z_mm
-        for index, (item, marked, believed) in enumerate(zip(self._scene.objects, self._marked, objects, strict=False)):
+        for index, (item, seen_at, said_at) in enumerate(zip(self._scene.objects, marked, believed, strict=False)):
             if index == held:
-                for x, y, z in {self._pose_at(t - age_s) for age_s in _POSE_AGES_S}:
+                for x, y, z in self._recent_poses(t):
                     blocks.append((x, y, item.radius_mm + 4, z - levels.pick_z_mm, z - levels.floor_z_mm))
             else:
-                blocks.append((*(marked or believed), item.radius_mm, 0.0, tall_mm))
-        return self._outline.blocks(blocks)
-
-    def _loose_things(self, detector: IntruderDetector, blocks: Mask) -> Mask:
-        """An object that was moved by hand is a thing only until its marker is read."""
-        things = Blobs(detector.background.things)
-        return things.mask(things.share(grown(blocks, 1)) < 0.7)
+                blocks.append((*(seen_at or said_at), item.radius_mm, 0.0, tall_mm))
+        return self._outline.blocks(tuple(blocks))

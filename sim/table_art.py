@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from gazearm.hardware.table import markers
-from gazearm.hardware.table.arm_outline import bar, joints_mm
+from gazearm.hardware.table.arm_outline import bar, joints_mm, offset
 from gazearm.hardware.table.mapping import CameraMapping, Place
 from gazearm.hardware.table.pictures import Floats, Image
 
@@ -91,7 +91,7 @@ def arm(tip: Place, floor_z_mm: float, x_bias_mm: float) -> list[Solid]:
     turn, (shoulder, elbow, wrist, head) = joints_mm(tip, x_bias_mm)
     white, grey, dark = (238, 236, 232), (176, 174, 172), (58, 54, 52)
     base = np.array([(a * x, b * y) for a in (-1, 1) for b in (-1, 1) for x, y in ((79, 62), (74, 74), (62, 79))])
-    rocker = np.add(elbow, (-38, 26))
+    rocker = offset(elbow, -38, 26)
     return [
         (prism(base, 0, 52), dark),
         (cylinder(0, 0, 62, 52, 70), grey),
@@ -99,11 +99,11 @@ def arm(tip: Place, floor_z_mm: float, x_bias_mm: float) -> list[Solid]:
         (bar(turn, (-48, 115), (42, 115), 36, 45), white),
         (cylinder(*tip[:2], 10, tip[2] - floor_z_mm, tip[2] - floor_z_mm + 10), dark),
         (cylinder(*tip[:2], 5, tip[2] - floor_z_mm + 10, head[1]), grey),
-        (bar(turn, np.add(shoulder, (-38, 26)), rocker, 7, 5), grey),
+        (bar(turn, offset(shoulder, -38, 26), rocker, 7, 5), grey),
         (bar(turn, shoulder, elbow, 24, 16), white),
-        (bar(turn, np.add(wrist, (-6, 4)), np.add(head, (17, 4)), 21, 20), dark),
-        (bar(turn, np.add(elbow, (-14, 4)), np.add(wrist, (6, 6)), 18, 14), white),
-        (bar(turn, rocker, np.add(wrist, (8, 34)), 5, 3), grey),
+        (bar(turn, offset(wrist, -6, 4), offset(head, 17, 4), 21, 20), dark),
+        (bar(turn, offset(elbow, -14, 4), offset(wrist, 6, 6), 18, 14), white),
+        (bar(turn, rocker, offset(wrist, 8, 34), 5, 3), grey),
         (cylinder(*tip[:2], 11, head[1] + 24, head[1] + 36), (200, 140, 60)),
     ]
 

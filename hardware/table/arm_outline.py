@@ -1,7 +1,7 @@
 """Where the arm is in the picture."""
 
 import math
-from collections.abc import Sequence
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -15,10 +15,11 @@ from gazearm.hardware.table.pictures import Floats, Mask, Size, grown
 SHOULDER_HEIGHT_MM = 138.0
 
 _SLACK_MM = 6.0
-_SIGNS = np.array([(a, b, c) for a in (0, 1) for b in (-1, 1) for c in (-1, 1)])
+
+Side = tuple[float, float]  # a place seen from the side: distance out from the base, and height above the table
 
 
-def joints_mm(tip: Point, x_bias_mm: float) -> tuple[float, Floats]:
+def joints_mm(tip: Point, x_bias_mm: float) -> tuple[float, list[Side]]:
     """The base's turn in radians, and the (distance out, height above the table) of shoulder, elbow, wrist and head."""
     try:
         _, j2, j3 = map(math.radians, inverse(*tip, x_bias_mm))
@@ -26,9 +27,8 @@ def joints_mm(tip: Point, x_bias_mm: float) -> tuple[float, Floats]:
         j2 = j3 = math.pi / 4
     elbow = REAR_ARM_MM * math.sin(j2), REAR_ARM_MM * math.cos(j2)
     wrist = elbow[0] + FOREARM_MM * math.cos(j3), elbow[1] - FOREARM_MM * math.sin(j3)
-    places = np.array([(0, 0), elbow, wrist, (math.hypot(tip[0], tip[1]), tip[2])], float)
-    places[:, 1] += SHOULDER_HEIGHT_MM
-    return math.atan2(tip[1], tip[0]), places
+    places = (0.0, 0.0), elbow, wrist, (math.hypot(tip[0], tip[1]), tip[2])
+    return math.atan2(tip[1], tip[0]), [offset(place, 0, SHOULDER_HEIGHT_MM) for place in places]
 
 
 class ArmOutline:
@@ -40,20 +40,23 @@ class ArmOutline:
         self.mm_per_px = 40 / float(
             np.linalg.norm(np.diff(mapping.project([(200, -20, 0), (200, 20, 0)]) * size, axis=0))
         )
+        # The arm is often still, and the objects nearly always are.
+        self.mask = lru_cache(1)(self._mask)
+        self.blocks = lru_cache(1)(self._blocks)
         self._margin_px = math.ceil((_SLACK_MM + mapping.error_mm) / self.mm_per_px)
 
-    def mask(self, tips: Sequence[Point]) -> Mask:
+    def _mask(self, tips: frozenset[Point]) -> Mask:
         """Every pixel that the arm may cover at any of these poses, with room for linkages and the air tube."""
         parts = [bar(0, (-BASE_HALF_WIDTH_MM, 35), (BASE_HALF_WIDTH_MM, 35), BASE_HALF_WIDTH_MM, 35)]
-        for tip in dict.fromkeys(tips):
+        for tip in tips:
             turn, (shoulder, elbow, wrist, head) = joints_mm(tip, self._x_bias_mm)
             tool_mm = tip[2] - self._floor_z_mm
             parts += [
                 bar(turn, (-65, 125), (55, 125), 72, 55),
-                bar(turn, np.add(shoulder, (-25, 15)), np.add(elbow, (-25, 15)), 30, 35),
-                bar(turn, np.add(shoulder, (20, 0)), np.add(elbow, (20, 0)), 30, 25),
-                bar(turn, np.add(elbow, (-45, 15)), np.add(wrist, (0, 15)), 26, 35),
-                bar(turn, np.add(wrist, (-10, 15)), np.add(head, (24, 15)), 26, 40),
+                bar(turn, offset(shoulder, -25, 15), offset(elbow, -25, 15), 30, 35),
+                bar(turn, offset(shoulder, 20, 0), offset(elbow, 20, 0), 30, 25),
+                bar(turn, offset(elbow, -45, 15), offset(wrist, 0, 15), 26, 35),
+                bar(turn, offset(wrist, -10, 15), offset(head, 24, 15), 26, 40),
                 bar(
                     turn,
                     (head[0] - 16, (head[1] + tool_mm) / 2),
@@ -64,7 +67,7 @@ class ArmOutline:
             ]
         return grown(self._fill(parts, self.mapping.height_doubt), self._margin_px)
 
-    def blocks(self, blocks: Sequence[tuple[float, float, float, float, float]]) -> Mask:
+    def _blocks(self, blocks: tuple[tuple[float, float, float, float, float], ...]) -> Mask:
         """Every pixel of things given as (x, y, radius, lowest, highest), whichever way they are turned."""
         ring = np.radians(np.arange(0, 360, 45))
         unit = np.array([(math.cos(angle), math.sin(angle), top) for angle in ring for top in (0, 1)])
@@ -77,10 +80,10 @@ class ArmOutline:
     def head(self, tip: Point) -> tuple[Mask, Mask, Mask]:
         """Pixels that the arm's end surely covers, and those that should show table beside it and beyond it."""
         turn, (_, _, wrist, head) = joints_mm(tip, self._x_bias_mm)
-        shape = self._fill([bar(turn, np.add(wrist, (-25, 15)), np.add(head, (15, 5)), 18, 15)], 0)
+        shape = self._fill([bar(turn, offset(wrist, -25, 15), offset(head, 15, 5), 18, 15)], 0)
         tool = self._fill([bar(turn, (head[0], tip[2] - self._floor_z_mm), head, 8, 0)], 0)
-        behind = self._fill([bar(turn, (0, wrist[1] + 40), np.add(wrist, (-20, 20)), 70, 40)], 0)
-        ahead = self._fill([bar(turn, np.add(head, (25, 5)), np.add(head, (70, 5)), 20, 15)], 0)
+        behind = self._fill([bar(turn, (0, wrist[1] + 40), offset(wrist, -20, 20), 70, 40)], 0)
+        ahead = self._fill([bar(turn, offset(head, 25, 5), offset(head, 70, 5), 20, 15)], 0)
         around = grown(shape, round(36 / self.mm_per_px)) & ~grown(shape | tool, round(8 / self.mm_per_px)) & ~behind
         return shape, around & ~ahead, around & ahead
 
@@ -98,16 +101,18 @@ class ArmOutline:
         return canvas.view(np.bool_)
 
 
-def bar(
-    turn: float,
-    start: Sequence[float] | Floats,
-    end: Sequence[float] | Floats,
-    half_width_mm: float,
-    half_height_mm: float,
-) -> Floats:
-    """The corners of a bar between two (distance out, height) places in the arm's upright plane."""
-    middle = np.array([start, end], float)[_SIGNS[:, 0]]
-    out, side, cos, sin = middle[:, 0], _SIGNS[:, 1] * half_width_mm, math.cos(turn), math.sin(turn)
-    return np.column_stack(
-        [out * cos - side * sin, out * sin + side * cos, middle[:, 1] + _SIGNS[:, 2] * half_height_mm]
+def bar(turn: float, start: Side, end: Side, half_width_mm: float, half_height_mm: float) -> Floats:
+    """The corners, lower then upper, of a bar between two (distance out, height) places in the arm's upright plane."""
+    cos, sin = math.cos(turn), math.sin(turn)
+    return np.array(
+        [
+            (out * cos - side * sin, out * sin + side * cos, height + rise)
+            for out, height in (start, end)
+            for side in (-half_width_mm, half_width_mm)
+            for rise in (-half_height_mm, half_height_mm)
+        ]
     )
+
+
+def offset(place: Side, out_mm: float, up_mm: float) -> Side:
+    return place[0] + out_mm, place[1] + up_mm

@@ -1,11 +1,12 @@
 """What the table looks like with nobody at it, kept up to date."""
 
-import cv2
 import numpy as np
 
 from gazearm.hardware.table.change import Look, differs, light_between
 from gazearm.hardware.table.pictures import Blobs, Image, Mask, eroded, grown
 
+_PLANE_WEIGHTS = np.array([1, 2, 1.5], np.float32)[:, None]
+_LEAST_STEP, _FULL_VOTE_STEP = 0.06, 0.15
 _FOLLOWS_IN_S = 15.0
 _FOLLOW_EVERY_S = 0.5
 
@@ -33,9 +34,15 @@ class Background:
         self.things &= ~where
         self._show(planes, where)
 
-    def put_down(self, planes: Image, where: Mask) -> None:
+    def put_down(self, planes: Image, where: Mask, with_shadow: Mask) -> None:
         self.things |= where & differs(planes - self.bare)
-        self._show(planes, grown(where, 1) & self.known)
+        self._show(planes, with_shadow & self.known)
+
+    def disown(self, objects: Mask) -> None:
+        """Forget things that have turned out to be known objects."""
+        if (self.things & objects).any():
+            things = Blobs(self.things)
+            self.learn(self.bare, grown(things.mask(things.share(grown(objects, 1)) > 0.7), 2) & self.known)
 
     def follow(self, planes: Image, where: Mask, elapsed_s: float) -> None:
         """Drift toward what is seen, too slowly to swallow a creeping hand, and forget things that have gone."""
@@ -56,17 +63,35 @@ class Background:
 
         The outline of something that came is in the frame. The outline of something that went is in the background.
         """
-        outline = mask & ~eroded(mask, 2)
-        outline &= cv2.dilate(np.abs(now.edges - self.look.edges), np.ones((3, 3), np.uint8)) > 0.02
-        went = blobs.total(outline & (self.look.edges_nearby > 2 * now.edges_nearby))
-        came = blobs.total(outline & (now.edges_nearby > self.look.edges_nearby))
+        came_at, went_at = _outline_votes(planes, self.look.planes, grown(mask, 1) & ~eroded(mask, 3))
+        came, went = blobs.total(came_at), blobs.total(went_at)
         as_before = blobs.total(mask & self.things & ~differs(planes - self.bare)) > 0.6 * blobs.total(mask)
         # A lamp or a patch of sun leaves all of the table's pattern in place, and adds none.
         inside, then = eroded(mask, 3), self.look
         kept = blobs.total(inside & (then.edges > 0.02) & (np.abs(now.edges - then.edges) < 0.3 * then.edges))
         other = (then.edges > 0.015 + 2 * now.edges_nearby) | (now.edges > 0.015 + 2 * then.edges_nearby)
         relit = (kept > 3 * hand_px) & (blobs.total(inside & other) < np.minimum(0.5 * hand_px, 0.05 * kept))
-        return np.asarray(as_before | relit | ((went > 4 * came) & (went > 0.5 * blobs.total(outline))))
+        return np.asarray(as_before | relit | (went > 3 * came + 3))
 
     def _show(self, planes: Image, where: Mask) -> None:
         self.look = Look.from_planes(np.where(where, planes, self.look.planes))
+
+
+def _outline_votes(now: Image, then: Image, outline: Mask) -> tuple[Image, Image]:
+    """Where a step in the difference, of brightness or of colour, is the frame's doing, and where the background's."""
+    rows, columns = np.nonzero(outline[1:-1, 1:-1])
+    rows, columns = rows + 1, columns + 1
+
+    def steps(planes: Image) -> Image:
+        across = planes[:, rows, columns + 1] - planes[:, rows, columns - 1]
+        down = planes[:, rows + 1, columns] - planes[:, rows - 1, columns]
+        return np.concatenate([across * _PLANE_WEIGHTS, down * _PLANE_WEIGHTS])
+
+    in_frame = steps(now)
+    change = in_frame - steps(then)
+    energy, frames_part = (change * change).sum(axis=0), (change * in_frame).sum(axis=0)
+    weight = np.minimum(energy, _FULL_VOTE_STEP**2) / _FULL_VOTE_STEP**2
+    came, went = np.zeros((2, *outline.shape), np.float32)
+    came[rows, columns] = weight * (frames_part > 0.5 * energy)
+    went[rows, columns] = weight * (frames_part < 0.3 * energy) * (energy > _LEAST_STEP**2)
+    return came, went

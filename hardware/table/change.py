@@ -6,6 +6,7 @@ pattern, or brings sharp edges of its own.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import cv2
@@ -29,6 +30,7 @@ _BRIGHTEST_GLOW = 0.6
 _DEEPENS = np.array([0.5, 1.3], np.float32)[:, None, None]
 _TINTS = np.array([0.1, 0.25], np.float32)[:, None, None]
 _SMEAR = np.array([0.3, 0.5], np.float32)[:, None, None]
+_SPARSE = np.s_[..., ::7, ::7]
 _LARGEST_LIMB = 0.25  # of the frame
 
 
@@ -39,6 +41,10 @@ class Look:
     planes: Image  # (3, height, width)
     edges: Image
     edges_nearby: Image
+
+    @cached_property
+    def skin(self) -> Mask:
+        return skin_coloured(self.planes)
 
     @classmethod
     def of(cls, small: Image) -> Self:
@@ -55,8 +61,7 @@ def _slope(plane: Image) -> Image:
     return cv2.magnitude(cv2.Sobel(plane, -1, 1, 0, scale=1 / 8), cv2.Sobel(plane, -1, 0, 1, scale=1 / 8))
 
 
-def _quantile(planes: Image, usable: Mask, share: float) -> Image:
-    samples = planes[:, ::5, ::5][:, usable[::5, ::5]]
+def _quantile(samples: Image, share: float) -> Image:
     if not samples.size:
         return np.zeros((3, 1, 1), np.float32)
     rank = int(samples.shape[1] * share)
@@ -65,7 +70,7 @@ def _quantile(planes: Image, usable: Mask, share: float) -> Image:
 
 def light_between(now: Image, table: Image, usable: Mask) -> Image:
     """The change of exposure and white balance that the whole frame shares, shaped (3, 1, 1)."""
-    return _quantile(now - table, usable, 0.5)
+    return _quantile((now[_SPARSE] - table[_SPARSE])[:, usable[_SPARSE]], 0.5)
 
 
 def differs(difference: Image) -> Mask:
@@ -90,7 +95,7 @@ def find_changes(
     """`difference` is now less table, with the shared change of light taken out. `arm` is where the arm and the known
     objects are, and where they were when the table was first seen."""
     size = np.abs(difference)
-    least = np.clip(5 * _quantile(size, usable, 0.6), _QUIET, _NOISY)
+    least = np.clip(5 * _quantile(size[_SPARSE][:, usable[_SPARSE]], 0.6), _QUIET, _NOISY)
     changed = (size > least).any(axis=0) & usable
     broad = eroded(changed, 1)
     if not broad.any():
@@ -99,11 +104,13 @@ def find_changes(
     red_tint, blue_tint = _tints(now, table, difference, size[0], least)
     tint = cv2.max(red_tint, blue_tint)
     extreme = (difference[0] < -_DEEPEST_SHADOW) | (difference[0] > _BRIGHTEST_GLOW)
-    redrawn = _redrawn(now, table, difference[0], _EDGE_PER_STEP * least[0, 0, 0]) & eroded(usable, 2)
-    patterned = (share_nearby(redrawn, 3) > 0.25) & changed
+    redrawn, creased = _redrawn(now, table, difference[0], _EDGE_PER_STEP * least[0, 0, 0])
+    inside = eroded(usable, 2)
+    patterned = (share_nearby(redrawn & inside, 3) > 0.25) & changed
+    knuckled = (share_nearby((redrawn | creased) & inside, 3) > 0.25) & changed & table.skin & now.skin
     coloured = grown(eroded(((tint > 1) | extreme) & usable, 1), 1)
     sure = coloured | patterned
-    changed = grown(broad, 1) | (grown(sure, 1) & changed)
+    changed = grown(broad, 1) | (grown(sure | knuckled, 1) & changed)
 
     areas = Blobs(changed)
     hands = areas.area / hand_px**2
@@ -124,8 +131,9 @@ def find_changes(
         sure &= ~specks.mask(small & ~crowded)
     # A shadow reaches back to the frame's edge or to the arm. An island needs far less tint to be taken for a hand.
     islands = (hands > 0.3) & ~at_edge & ~at_arm & (areas.share(tint > 0.6) > 0.25)
-    if islands.any() and not relit:
-        sure |= areas.mask(islands)
+    if not relit:
+        # Blurred skin on wood of its own colour shows only by its creases.
+        sure |= areas.mask(islands) | (knuckled & areas.mask(~cast & (hands < 6)))
     return Changes(sure, changed, relit)
 
 
@@ -137,11 +145,13 @@ def _tints(now: Look, table: Look, difference: Image, depth: Image, least: Image
     return np.asarray((np.abs(difference[1:] - half_deepened) - np.abs(half_deepened)) / allowed)
 
 
-def _redrawn(now: Look, table: Look, shade: Image, least_edge: float) -> Mask:
-    """Edges that have gone, and new ones that are sharp. A shadow's edge is gentle for the height of its step."""
+def _redrawn(now: Look, table: Look, shade: Image, least_edge: float) -> tuple[Mask, Mask]:
+    """Edges that have gone or come, and new creases. A shadow's edge is gentle for the height of its step."""
     step = cv2.morphologyEx(shade, cv2.MORPH_GRADIENT, np.ones((9, 9), np.uint8))
     new = (now.edges > least_edge + 2 * table.edges_nearby) & (now.edges > 0.24 * step)
-    return np.asarray(new | (table.edges > least_edge + 3 * now.edges_nearby))
+    crease = cv2.absdiff(shade, cv2.blur(shade, (7, 7)))
+    creased = (crease > 1.3 * least_edge + 3 * table.edges_nearby) & (crease > 0.15 * step)
+    return new | (table.edges > least_edge + 3 * now.edges_nearby), creased
 
 
 def whole_intruders(sure: Mask, changed: Mask, border: Mask, hand_px: float) -> Mask:
@@ -163,7 +173,7 @@ def skin_coloured(planes: Image, cast: Image | None = None) -> Mask:
     """Skin of every shade is redder than green and no bluer. So is wood, so this only ever adds caution."""
     # The pedestal greys dark pixels, and a cast with them.
     red, blue = planes[1:] if cast is None else planes[1:] - cast[1:] * (1 - _PEDESTAL * cv2.exp(-planes[0]))
-    return np.asarray((red > 0.06) & (red < 0.7) & (blue < 0.08) & (blue > -0.08 - 1.5 * red))
+    return np.asarray((red > 0.08) & (red < 0.7) & (blue < 0.08) & (blue > -0.2 - 2 * red))
 
 
 def cold_cast(planes: Image) -> Image:

@@ -23,7 +23,7 @@ class Hiding:
         blobs = Blobs(seen)
         followed = blobs.touch(grown(before | self._hidden, 2))
         self._people = people = blobs.mask(followed | (blobs.area > 0.4 * self._hand_px**2))
-        if not (cover.any() or self._hidden.any()):
+        if not (self._hidden.any() or (grown(people | before, 2) & cover).any()):
             return self._hidden
 
         places = Blobs(self._hidden)

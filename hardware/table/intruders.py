@@ -43,6 +43,7 @@ LOOK_EVERY_S = 0.2
 _LOOK_WHEN_IDLE_S = 1.0
 _SMALL_SETTLES_S = 0.09
 _LARGE_SETTLES_S = 1.0
+_LEFT_WITHIN_S = 0.3
 _LONGEST_FRAME_S = 0.5  # a gap between frames is no proof of stillness
 
 
@@ -86,10 +87,14 @@ class IntruderDetector:
         self._still = self.planes.copy()  # each pixel when it last moved
         self._still_s = np.zeros(self._nothing.shape, np.float32)
         self._t: float | None = None
-        self._seen = self._nothing
+        self._age_s = 0.0
+        self._seen = self._changed = self._nothing
         self._arrived_alone = self._nothing
+        self._reached_t = np.full(self._nothing.shape, -np.inf)  # when someone last reached over each pixel
         self._recognised = self._nothing  # where MediaPipe saw a hand that has not moved since
-        self._from_the_start = like_hands(first.planes, unseen, self._hand_px) if maybe_occupied else self._nothing
+        out_of_bounds = unseen if guarded is None else unseen | ~self._working_mask(guarded)
+        self.suspects = like_hands(first.planes, out_of_bounds, self._hand_px) if maybe_occupied else self._nothing
+        """What looked like a hand in the first frame, and has not been seen to leave."""
         self._maybe_occupied = maybe_occupied
         self._hiding = Hiding(self.border, self._hand_px)
         self._finder = Errand("hand finder", hand_finder.find_hands, threaded)
@@ -105,6 +110,10 @@ class IntruderDetector:
     def close(self) -> None:
         self._finder.close()
 
+    def forget_hidden(self) -> None:
+        """Nobody is under the arm."""
+        self._hiding = Hiding(self.border, self._hand_px)
+
     def detect(self, bgr_frame: Image, t: float, ignore: Image | None = None) -> Mask:
         """A boolean mask of the frame. `t` is in seconds; `ignore` is a mask of the arm and the known objects."""
         frame = checked(bgr_frame)
@@ -119,7 +128,7 @@ class IntruderDetector:
         if not math.isfinite(t):
             raise InputError(f"A frame's time must be a number of seconds; got {t}.")
         elapsed_s = 0.0 if self._t is None else min(max(t - self._t, 0.0), _LONGEST_FRAME_S)
-        self._t = t
+        self._t, self._age_s = t, self._age_s + elapsed_s
         table, now = self.background, Look.of(small)
         usable = table.known & ~ignore
         self.planes = now.planes - table.light(now, usable & ~self._seen)
@@ -134,43 +143,46 @@ class IntruderDetector:
         )
         seen = settled = skin = self._nothing
         if changes.sure.any():
-            skin = skin_coloured(now.planes) | skin_coloured(self.planes, self._cast)
-            seen = changes.sure & ~bystanders(changes.sure, skin, self._rim, self._off_table, self._hand_px)
+            skin = now.skin | skin_coloured(self.planes, self._cast)
+            seen = changes.sure & ~bystanders(
+                changes.sure, skin, self._rim & ~self.suspects, self._off_table, self._hand_px
+            )
             seen = whole_intruders(seen, changes.any, self.border, self._hand_px) & usable
         self._consult_finder(frame, t, seen, moved, ignore)
         if seen.any():
             settled = self._settle(now, seen, seen & skin, changes, t)
-        seen = (seen & ~settled) | ((self._recognised | self._from_the_start) & ~ignore)
+        seen = (seen & ~settled) | ((self._recognised | self.suspects) & ~ignore)
 
+        # Table that was never seen is learned as it is uncovered, unless it may be more of a person.
+        doubtful = self._nothing
         if (fresh := ~table.known & ~ignore).any():
-            # Table that was never seen is learned as it is uncovered, unless it may be more of a person.
             doubtful = fresh & grown(seen, round(self._hand_px / 2))
             table.learn(self.planes, fresh & ~doubtful)
         table.follow(self.planes, usable & ~grown(seen, 4), elapsed_s)
-        self._seen = seen
-        return seen | self._hiding.update(seen, settled, cover)
+        self._seen, self._changed = seen, seen | changes.any
+        return seen | doubtful | self._hiding.update(seen, settled, cover)
 
     def _consult_finder(self, frame: Image, t: float, seen: Mask, moved: Mask, ignore: Mask) -> None:
         if self._recognised.any():
             hands = Blobs(self._recognised)
             self._recognised = hands.mask(hands.share(moved) < 0.2) & ~moved
-        busy = seen.any() or np.count_nonzero(moved) > 0.1 * self._hand_px**2
+        busy = seen.any() or self._recognised.any() or np.count_nonzero(moved) > 0.1 * self._hand_px**2
         answer = self._finder.poll(frame, t, LOOK_EVERY_S if busy else _LOOK_WHEN_IDLE_S)
         if answer is None:
             return
         self.looked_t, found = answer
         unmoved = self._still_s >= t - self.looked_t
-        # Seen once is enough for a hand that differs from the table; one that does not must be seen again.
-        self._recognised = self._recognised & seen
+        # MediaPipe often misses a hand that it saw a moment ago, so a change that held one holds it until it moves.
+        before, self._recognised = self._recognised, self._recognised & seen
         for landmarks in found:
             hand = self._outline(landmarks)
             if not hand.any() or ignore[hand].mean() > 0.6 or unmoved[hand].mean() < 0.7:
                 continue
             self._recognised = self._recognised | (hand & unmoved)
-            if self._maybe_occupied and (seen | self._from_the_start)[hand].mean() < 0.1:
-                self._from_the_start = self._from_the_start | with_sleeves(
-                    hand & ~ignore, self.planes, ignore, self._hand_px
-                )
+            in_background = (self._still_s[hand] >= 0.99 * self._age_s).mean() > 0.7
+            if self._maybe_occupied and in_background and before[hand].mean() > 0.5 > self.suspects[hand].mean():
+                whole = with_sleeves(hand & ~ignore, self.planes, ignore, self._hand_px)
+                self.suspects = self.suspects | whole
 
     def _settle(self, now: Look, seen: Mask, skin_seen: Mask, changes: Changes, t: float) -> Mask:
         """Move what has turned out to be no person into the background."""
@@ -178,16 +190,18 @@ class IntruderDetector:
         joined = eroded(grown(seen, 2), 2) | seen | (changes.any & grown(seen, 4))
         blobs, table, hand_px = Blobs(joined), self.background, self._hand_px
         at_edge = blobs.touch(self.border & (blobs.mask(blobs.area > 2.5 * hand_px**2) | changes.sure))
-        self._arrived_alone = (self._arrived_alone | ~self._seen) & blobs.mask(~at_edge)
+        self._reached_t[blobs.mask(at_edge)] = t
+        arrived = ~self._changed & (self._reached_t < t - _LEFT_WITHIN_S)
+        self._arrived_alone = (self._arrived_alone | arrived) & blobs.mask(~at_edge)
         ready = (blobs.share(self._still_s >= _SMALL_SETTLES_S) > 0.85) & (blobs.share(self._recognised) < 0.05)
         if not ready.any():
             return self._nothing
-        hand_sized = (blobs.area > 0.6 * hand_px**2) & blobs.touch(eroded(joined, round(0.25 * hand_px)))
-        skin = blobs.total(skin_seen) > 0.5 * blobs.total(seen)
+        skin = blobs.total(skin_seen) > 0.3 * blobs.total(seen)
         # Things are left by someone. Skin that got there by itself is a hand whose sleeve matches the table.
         by_itself = blobs.share(self._arrived_alone) > 0.5
-        sliver = (blobs.area < 0.25 * hand_px**2) & ~skin
-        person = (by_itself & skin & hand_sized) | (at_edge & ~sliver)
+        hand_sized = blobs.area > np.where(by_itself, 0.45, 1.1) * hand_px**2
+        hand_sized &= blobs.touch(eroded(joined, round(0.2 * hand_px)))
+        person = (by_itself & skin & hand_sized) | at_edge
         looked_at = blobs.share(self._still_s >= _LARGE_SETTLES_S + min(t - self.looked_t, 1e6)) > 0.9
         ready &= looked_at | ~(changes.relit | (hand_sized & (at_edge | (by_itself & skin))))
         if not ready.any():
@@ -200,10 +214,10 @@ class IntruderDetector:
         if uncovered.any():
             gone = grown(blobs.mask(uncovered), 1) & table.known
             table.learn(self.planes, gone)
-            early = Blobs(self._from_the_start)
-            self._from_the_start = early.mask(early.share(gone) < 0.5) & ~gone
+            early = Blobs(self.suspects)
+            self.suspects = early.mask(early.share(gone) < 0.5) & ~gone
         if thing.any():
-            table.put_down(self.planes, blobs.mask(thing) & seen)
+            table.put_down(self.planes, blobs.mask(thing) & seen, blobs.mask(thing))
         return blobs.mask(uncovered | thing)
 
     def _outline(self, landmarks: Floats) -> Mask:

@@ -8,7 +8,7 @@ import pytest
 from gazearm.control import table_watch
 from gazearm.control.geometry import hand_gap_mm
 from gazearm.control.messages import GazeSample, Order
-from gazearm.control.scene import Scene, load_scene
+from gazearm.control.scene import Scene, TableObject, load_scene
 from gazearm.control.table_watch import TableWatch
 from gazearm.hardware.table import hand_finder
 from gazearm.hardware.table.mapping import mapping_from_sheet
@@ -86,7 +86,7 @@ class Loop:
 def test_reaching_picking_and_placing_raise_no_alarm(camera):
     loop = Loop(load_scene("blocks").model_copy(update={"start": (215, -100)}), **camera)
     rig = loop.rig
-    for place, button, held in (((275, -85), "pick", 3), ((200, 70), "place", None)):
+    for place, button, held in (((275, -85), "pick", 3), ((215, -95), "place", None)):
         loop.go(*place)
         loop.run(0.2)
         rig.order(Order("start"))
@@ -95,8 +95,8 @@ def test_reaching_picking_and_placing_raise_no_alarm(camera):
         )
         loop.until(lambda: rig.firmware.tip[2] > -0.5, 4)
         loop.run(0.3)
-    loop.go(200, 140)
-    assert math.dist(rig.firmware.objects[3], (200, 70)) < 3
+    loop.go(170, -30)
+    assert math.dist(rig.firmware.objects[3], (215, -95)) < 3
     assert not loop.alarms()
 
 
@@ -211,3 +211,30 @@ def test_dimming_and_deep_shadows_do_not_stop_the_arm(penumbra_px):
         loop.table.light, loop.table.shadow = 1 - tick / 240, 0.2 + tick / 500
         loop.tick()
     assert not loop.alarms() and math.dist(loop.rig.tip, (230, 0)) < 5
+
+
+def test_the_arm_works_again_after_a_bump_and_homing():
+    loop = Loop(Scene(start=(230, -60)))
+    loop.rig.firmware.bump(10, 45)
+    loop.until(lambda: loop.view.problem == table_watch.NOT_HOMED, 1)
+    loop.rig.order(Order("clear"))
+    loop.rig.order(Order("home"))
+    for _ in range(40):  # homing is slow, and one frame a second of it is enough
+        loop.tick()
+        if not loop.rig.arm.state().homed:
+            loop.rig.clock.sleep(1)
+    loop.until(lambda: not (loop.view.problem or loop.view.hands or loop.view.things), 3)
+    loop.go(230, -60)
+    assert not loop.view.bumped
+
+
+def test_a_marked_object_is_followed_when_someone_moves_it():
+    blocks = (TableObject(x=240, y=80, marker=7), TableObject(x=180, y=180))
+    table = RenderedTable(Scene(start=(170, -170), objects=blocks), size_px=(1280, 960))
+    watch, arm = TableWatch(table.scene), Rig(scene=table.scene).arm.state()
+    for tick in range(20):
+        places = [(240, 80) if tick < 10 else (270, -20), (180, 180)]
+        view = watch.see(table.render(tick / 10, (170, -170, 0), places), tick / 10, arm, [(240, 80), (180, 180)], None)
+        if tick in (9, 19):
+            assert math.dist(view.objects[0], places[0]) < 2 and view.objects[1] is None
+            assert not view.hands and not view.things
