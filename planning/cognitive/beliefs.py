@@ -97,6 +97,13 @@ class Beliefs:
             self._policies.clear()
             self.add_gap(state, Gap(operation.purpose(state), operation.name))
 
+    def supersede(self, state: str, arrived: str) -> None:
+        """Having been shown a way to `arrived`, they drop their own untried ideas of one."""
+        for key, operation in list(self.operations[state].items()):
+            if not operation.seen and operation.purpose(state) == arrived:
+                del self.operations[state][key]
+                self._policies.clear()
+
     def record(self, state: str, operation: Operation, arrived: str) -> None:
         before = operation.to
         operation.seen[arrived] += 1

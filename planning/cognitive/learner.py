@@ -95,6 +95,7 @@ class Learner:
             if arrived == choice.wanted:
                 self._retrying = False
         if choice.source == "instruction":
+            beliefs.supersede(state, arrived)
             given = [told for told in self._untold if (told.state, told.action) == (choice.device_state, action)]
             self._untold = [told for told in self._untold if told not in given]
 

@@ -1,6 +1,7 @@
 """Read a cognitive model from TOML, and refuse one that does not hold together."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -21,7 +22,7 @@ _CHANCE_SLACK = 0.011  # three of 0.33 will do
 
 def _tidy(name: str) -> str:
     name = " ".join(name.split())
-    if not name or not name.isprintable():
+    if not name or any(unicodedata.category(character) == "Cc" for character in name):
         raise ValueError("a name must be printable text, and not blank")
     return name
 

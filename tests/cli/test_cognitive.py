@@ -50,6 +50,7 @@ def test_pick_and_place_gets_faster_in_every_mode(mode):
     output = run("pick-and-place", "--runs", 3, "--mode", mode)
     first, second, third = (float(line.split()[-1]) for line in output.splitlines()[-3:])
     assert first > second > third
+    assert "error:" not in output.partition("Run 2")[2]
     assert "there is a state 'asked to confirm the pick'" in output
     assert ("use the arrows" in output) == (mode != "POINT")
 

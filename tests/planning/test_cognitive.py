@@ -120,6 +120,12 @@ def test_an_instruction_comes_when_it_says(load, when, errors, source):
     assert {step.choice.source for step in second.steps} == {"plan"}
 
 
+def test_an_instruction_replaces_an_untried_belief_that_seems_quicker(load):
+    told = '[[instructions]]\nstate = "Letter without recipient"\naction = "Give Recipients"\nwhen = "arriving"'
+    runs = run_cognitive_model(load(MAIL + '"Give Recipients" = 5\n' + told), 3)
+    assert [run.errors for run in runs] == [0, 0, 0]
+
+
 def test_an_adviser_is_asked_only_when_stuck(load):
     model, asked = load(TICKETS.partition("[[instructions]]")[0]), []
     runs = run_cognitive_model(model, 3, adviser=lambda *question: asked.append(question) or "f2")
