@@ -14,6 +14,7 @@ import numpy as np
 
 from gazearm.hardware.table import hand_finder
 from gazearm.hardware.table.intruders import IntruderDetector
+from gazearm.quiet import quiet_stderr
 
 CLIP_FPS = 20
 
@@ -82,12 +83,28 @@ def ours(empty):
     return IntruderDetector(empty).detect
 
 
-def mediapipe_alone(empty):
+def boxes_mask(frame, hands):
+    mask = np.zeros(frame.shape[:2], np.uint8)
+    for hand in hands:
+        cv2.rectangle(mask, cv2.boundingRect((hand * frame.shape[1::-1]).astype(np.int32)), 1, -1)
+    return mask
+
+
+def mediapipe_on_stills(empty):
+    return lambda frame, t: boxes_mask(frame, hand_finder.find_hands(frame))
+
+
+def mediapipe_on_video(empty):
+    """With tracking from frame to frame, which finds more than it does in stills."""
+    from mediapipe.python.solutions.hands import Hands
+
+    with quiet_stderr():
+        tracker = Hands()
+        tracker.process(empty)
+
     def detect(frame, t):
-        mask = np.zeros(frame.shape[:2], np.uint8)
-        for hand in hand_finder.find_hands(frame):
-            cv2.rectangle(mask, cv2.boundingRect((hand * frame.shape[1::-1]).astype(np.int32)), 1, -1)
-        return mask
+        hands = tracker.process(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)).multi_hand_landmarks or []
+        return boxes_mask(frame, [np.array([(point.x, point.y) for point in hand.landmark]) for hand in hands])
 
     return detect
 
@@ -143,7 +160,7 @@ def main():
     hand_finder.load()
     data = Path(os.environ["GAZEARM_DATA"])
     frames, rows = read_clip(data)
-    methods = (ours, mediapipe_alone, mog2)
+    methods = (ours, mediapipe_on_video, mog2)
     print("| Figure | gazearm | MediaPipe alone | MOG2 | Target |\n|---|---|---|---|---|")
     figures = " | ".join(clip_figures(make, frames, rows) for make in methods)
     print(f"| Clip: hands covered / missed twice running / no-hand frames flagged | {figures} | 99% / 0 / 10% |")
@@ -151,7 +168,7 @@ def main():
         print(f"| The clip, {name} | {clip_figures(ours, other, rows)} | | | |")
     for how in ("blurred", "half"):
         shares = []
-        for make in methods:
+        for make in (ours, mediapipe_on_stills, mog2):
             found = [
                 covered(make(table)(frame, 0.0), box)
                 for seed, table in enumerate(tables(frames[1]).values())

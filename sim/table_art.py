@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import cv2
@@ -29,9 +30,10 @@ _BLOCKS: dict[str, Colour] = {
 _RING = np.array([(math.cos(angle), math.sin(angle)) for angle in np.radians(np.arange(0, 360, 20))])
 
 
-def table_texture(rng: np.random.Generator, sheet: bool) -> Image:
+@lru_cache(4)
+def table_texture(seed: int, sheet: bool) -> Image:
     """Pale planks with grain and knots, under a plain mat where the arm works."""
-    rows, columns = 1400, 1800
+    rng, rows, columns = np.random.default_rng(seed), 1400, 1800
 
     def noise(across: int, along: int) -> Image:
         coarse = rng.standard_normal((rows // across, columns // along)).astype(np.float32)

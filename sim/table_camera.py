@@ -162,7 +162,7 @@ class RenderedTable:
             to_mm = np.array([(0, 1, top + 0.5), (1, 0, left + 0.5), (0, 0, 1)])
             to_pixels = np.array([(2 * width, 0, -0.5), (0, 2 * height, -0.5), (0, 0, 1)])
             warp = to_pixels @ lens.plane_to_picture(self._camera.matrix, 0) @ to_mm
-            texture = art.table_texture(np.random.default_rng(self._seed), self.sheet)
+            texture = art.table_texture(self._seed, self.sheet)
             fine = cv2.warpPerspective(texture, warp, (2 * width, 2 * height), borderMode=cv2.BORDER_REFLECT)
             self._tables[self.sheet] = cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA)
         return self._tables[self.sheet]
