@@ -97,12 +97,21 @@ class SimulatedHand(FileModel):
     leaves_s: float | None = Field(default=None, ge=0)
 
 
+class Devices(FileModel):
+    """What `gazearm run` uses with this scene unless told otherwise, written as its options are."""
+
+    arm: str = Field(default="sim", max_length=200)
+    gaze: str = Field(default="webcam", max_length=200)
+    table_camera: str | None = Field(default=None, max_length=200, coerce_numbers_to_str=True)
+
+
 class Scene(FileModel):
     format: Literal[1] = 1
     seat: Literal["front", "behind", "left", "right"] = "front"
     tool: Literal["suction", "gripper"] = "suction"
     memory: Memory = "occupancy"
     start: Place = (235, 0)
+    devices: Devices = Devices()
     bounds: Bounds = Bounds()
     heights: Heights | None = None
     limits: Limits = Limits()

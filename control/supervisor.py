@@ -8,6 +8,7 @@ from gazearm.hardware.dobot import alarms
 
 State = Literal["stopped", "running", "guided", "homing", "latched"]
 
+PRESS_START = "Press Start when everyone is ready."
 _CLEARING_S = 0.3  # an alarm that was just cleared may still be in a reply on its way
 _HOMING_STARTS_WITHIN_S = 1.0
 _NO_KEYBOARD = "Click on a gazearm page, so that the stop key can reach it."
@@ -18,7 +19,7 @@ class Supervisor:
         self.setup = setup
         self._announce = announce
         self.state: State = "latched" if setup.latched else "stopped"
-        self.reason = setup.latched or "Stopped. Press Start when everyone is ready."
+        self.reason = setup.latched or f"Stopped. {PRESS_START}"
         self._changed_t = self._cleared_t = -1e9
         self._t = 0.0
 
@@ -33,7 +34,7 @@ class Supervisor:
                 return self._stop(order.reason or "Paused. Press Start to go on.")
             case "clear" if self.state == "latched":
                 self._cleared_t = now.t
-                self._change("stopped", "Cleared. Press Start when everyone is ready.")
+                self._change("stopped", f"Cleared. {PRESS_START}")
                 return ["clear_alarms"]
             case "start" if self.state == "stopped":
                 self._change_unless(self._why_not_start(now), "running")
@@ -58,7 +59,7 @@ class Supervisor:
             if hazard := self._why_not_home(now):
                 return self._stop(f"Homing was interrupted. {hazard}")
             if not arm.homing and now.t > self._changed_t + _HOMING_STARTS_WITHIN_S:
-                self._change("stopped", "Homed. Press Start when everyone is ready." if arm.homed else "Homing failed.")
+                self._change("stopped", f"Homed. {PRESS_START}" if arm.homed else "Homing failed.")
         elif self.state in ("running", "guided"):
             if arm.alarms:
                 return self._latch(" ".join(alarms.describe(code) for code in arm.alarms))
@@ -77,7 +78,7 @@ class Supervisor:
         return _NO_KEYBOARD if self.setup.real_arm and not now.pages.has_keyboard else None
 
     def arrived(self) -> None:
-        self._change("stopped", "In position. Press Start when everyone is ready.")
+        self._change("stopped", f"In position. {PRESS_START}")
 
     def _why_not_start(self, now: Observation) -> str | None:
         if not now.pages.participant_visible:

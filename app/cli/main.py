@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from gazearm.cli import arm, cognitive, live, plan, simulate
+from gazearm.cli import arm, cognitive, doctor, live, plan, setup, simulate, study
 from gazearm.errors import GazearmError
 
 app = typer.Typer(
@@ -16,10 +16,13 @@ app = typer.Typer(
 )
 app.command()(live.demo)
 app.command()(live.run)
+app.command()(setup.setup)
+app.command()(doctor.doctor)
 app.command()(simulate.simulate)
 app.command()(plan.plan)
 app.command()(cognitive.cognitive)
 app.add_typer(arm.app, name="arm")
+app.add_typer(study.app, name="study")
 
 
 def main() -> None:

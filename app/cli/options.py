@@ -13,8 +13,13 @@ class ModeChoice(StrEnum):
     PLAY = "play"
 
 
-Gaze = Annotated[str, typer.Option(help="webcam, webcam:N, video:FILE, or pointer for a mouse or an eye tracker.")]
-Arm = Annotated[str, typer.Option(help="sim, auto, or a port such as COM3 or /dev/ttyUSB0.")]
+Gaze = Annotated[
+    str,
+    typer.Option(
+        help="webcam, webcam:N, video:FILE, or pointer for a mouse or an eye tracker. The scene's, or else webcam."
+    ),
+]
+Arm = Annotated[str, typer.Option(help="sim, auto, or a port such as COM3 or /dev/ttyUSB0. The scene's, or else sim.")]
 SceneName = Annotated[str, typer.Option("--scene", help="A scene's file, a name saved by setup, or an example.")]
 TableCamera = Annotated[str | None, typer.Option(help="A camera's number; with a simulated arm also a video, or sim.")]
 NoTableCamera = Annotated[bool, typer.Option("--no-table-camera", help="Run a real arm without one, at 25 mm/s.")]

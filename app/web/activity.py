@@ -11,6 +11,11 @@ from gazearm.errors import InputError
 class Activity:
     script: str | None = None  # a module in pages/ that draws this activity's panel in the console
 
+    @property
+    def objects_may_change(self) -> bool:
+        """Whether the operator may add and remove objects by clicking. An activity with a panel lays its own table."""
+        return self.script is None
+
     def tick(self, now: Observation, events: list[Event]) -> None:
         """After each step of the controller, on the control loop. It must be quick."""
 

@@ -22,18 +22,18 @@ class ArmLink:
         self._closing = contextlib.ExitStack()
         self.firmware: Firmware | None = None
         self.is_real = as_real or port.lower() != "sim"
-        self.name = self._port = port
+        self.name = self.port = port
         self.dobot: Dobot | None = None
         self.fault: str | None = None  # the newest, until the loop takes it
         if port.lower() == "sim":
             places, levels = [(item.x, item.y) for item in scene.objects], scene.levels
             self.firmware = Firmware(RealClock(), (*scene.start, levels.carry_z_mm), places, pick_z_mm=levels.pick_z_mm)
             if os.name == "posix":
-                self._port = self._closing.enter_context(PtyPort(self.firmware)).name
+                self.port = self._closing.enter_context(PtyPort(self.firmware)).name
 
     def connect(self) -> None:
         """Never moves the arm. A real one must be homed again afterwards."""
-        port = MemoryPort(self.firmware) if self.firmware and os.name != "posix" else self._port
+        port = MemoryPort(self.firmware) if self.firmware and os.name != "posix" else self.port
         dobot = Dobot(port, assume_homed=not self.is_real)
         self.name = "Simulated arm" if self.firmware else f"Dobot on {dobot.port_name}"
         self.dobot = dobot

@@ -4,8 +4,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
+from gazearm.control.editing import with_object_toggled
 from gazearm.control.layout import CENTRE
 from gazearm.control.messages import Order
+from gazearm.control.supervisor import PRESS_START
 from gazearm.errors import GazearmError, InputError
 from gazearm.files import validated
 from gazearm.web.calibrator import Pacing, Purpose
@@ -92,10 +94,27 @@ class Console:
                 gaze.redo(value)
             case "cancel_calibration", _:
                 gaze.cancel_calibration()
+            case "mark_object", [int() | float() as u, int() | float() as v]:
+                self._mark_object(u, v)
             case "relearn", _:
                 session.table.relearn()
             case _:
                 session.activity.act(name, value)
+
+    def _mark_object(self, u: float, v: float) -> None:
+        session = self.session
+        setup = session.controller.setup
+        if (
+            not session.activity.objects_may_change
+            or session.controller.supervisor.state == "running"
+            or setup.held is not None
+        ):
+            raise InputError("Objects can be marked only outside a study, while the arm is paused and holds nothing.")
+        scene = with_object_toggled(setup.scene, session.controller.layout.overview.to_table(u, v))
+        if session.arm.firmware:
+            session.arm.firmware.place_objects((item.x, item.y) for item in scene.objects)
+        session.table.use(scene)
+        session.order(Order("configure", scene=scene))
 
     def _why_not_start(self) -> str | None:
         gaze = self.session.gaze
@@ -117,6 +136,7 @@ class Console:
             "step": [min(steps.index + 1, len(steps.points)), len(steps.points)],
         }
         return session.view | {
+            "reason": session.view["reason"].replace(PRESS_START, self._why_not_start() or PRESS_START),
             "blank": self.blank,
             "quiet": self.blank or not self.participant.settings.sound,
             "calibration": calibration,
@@ -136,7 +156,7 @@ class Console:
             "profile": participant.profile.name if participant.profile else "",
             "arm": {
                 "name": session.arm.name,
-                "position": arm and f"x {arm.x:.0f}, y {arm.y:.0f}, z {arm.z:.0f} mm",
+                "position": arm and f"x {arm.x:z.0f}, y {arm.y:z.0f}, z {arm.z:z.0f} mm",
                 "homed": bool(arm and arm.homed),
                 "holding": bool(arm and arm.holding),
                 "moving": bool(arm and arm.moving),

@@ -3,15 +3,16 @@
 import contextlib
 import gc
 import os
+import signal
 import sys
 import webbrowser
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from gazearm.control.messages import Setup
-from gazearm.control.scene import Scene
+from gazearm.control.scene import Scene, load_scene
 from gazearm.errors import InputError
 from gazearm.gaze.estimator import GazeEstimator
 from gazearm.hardware.table.mapping import coverage_problem
@@ -22,6 +23,7 @@ from gazearm.web.console import Console
 from gazearm.web.gaze_sources import CameraGaze, GazeSource
 from gazearm.web.server import Server
 from gazearm.web.session import Session
+from gazearm.web.setup import GuidedSetup
 from gazearm.web.table_source import CameraTable, TableSource, open_camera
 
 Say = Callable[[str], None]
@@ -29,6 +31,8 @@ Say = Callable[[str], None]
 
 @dataclass(frozen=True)
 class Options:
+    """An empty `gaze` or `arm` means the scene's own."""
+
     scene: Scene
     gaze: str | GazeSource = "pointer"
     arm: str = "sim"
@@ -52,6 +56,15 @@ def open_gaze(choice: str, say: Say) -> GazeSource:
     raise InputError(f"--gaze '{choice}' is not understood. Use webcam, webcam:N, video:FILE or pointer.")
 
 
+def _with_scene_devices(options: Options) -> Options:
+    devices = options.scene.devices
+    arm = options.arm or devices.arm
+    # A real camera cannot see a simulated arm, nor the other way round.
+    suits = (arm.lower() == "sim") == (devices.arm.lower() == "sim") and not options.no_table_camera
+    table_camera = options.table_camera or (devices.table_camera if suits else None)
+    return replace(options, gaze=options.gaze or devices.gaze, arm=arm, table_camera=table_camera)
+
+
 def _with_mapping(scene: Scene, camera: object) -> Scene:
     if isinstance(camera, RenderedCamera) and scene.table_camera is None:
         return camera.table.scene
@@ -66,6 +79,7 @@ def _with_mapping(scene: Scene, camera: object) -> Scene:
 @contextlib.contextmanager
 def launched(options: Options, say: Say = print) -> Iterator[tuple[Console, Server]]:
     """Everything is open and compiled, and nothing runs yet. Leaving stops the arm first."""
+    options = _with_scene_devices(options)
     with contextlib.ExitStack() as closing:
         arm = closing.enter_context(contextlib.closing(ArmLink(options.arm, options.scene)))
         arm.connect()
@@ -88,18 +102,38 @@ def launched(options: Options, say: Say = print) -> Iterator[tuple[Console, Serv
             camera = closing.enter_context(contextlib.closing(open_camera(choice, scene, arm.firmware, say)))
             scene = _with_mapping(scene, camera)
             table = closing.enter_context(contextlib.closing(CameraTable(camera, scene, arm.dobot.x_bias_mm)))
-        say("Preparing the planner. The first time, this takes about a minute.")
-        warm_up()
         setup = Setup(scene, real_arm=arm.is_real, table_camera=table.guards, x_bias_mm=arm.dobot.x_bias_mm)
-        session = Session(setup, gaze, arm, table)
-        console = Console(session)
+        console, server = _assembled(closing, setup, gaze, arm, table, options.port, say)
         console.participant.seat(options.profile, options.settings)
-        server = Server(console, options.port)
-        closing.callback(console.participant.save)
-        closing.callback(lambda: session.activity.close())
-        closing.callback(server.close)
-        closing.callback(session.close)
         yield console, server
+
+
+@contextlib.contextmanager
+def launched_for_setup(arm_port: str, port: int, say: Say = print) -> Iterator[tuple[Console, Server]]:
+    """The page finds the arm and the cameras itself. A simulated arm is held to a real one's rules."""
+    simulated = load_scene("blocks")
+    with contextlib.ExitStack() as closing:
+        arm = closing.enter_context(contextlib.closing(ArmLink(arm_port, simulated, as_real=True)))
+        setup = Setup(Scene(), real_arm=True, table_camera=False, latched="The arm is not connected yet.")
+        console, server = _assembled(closing, setup, GazeSource(), arm, TableSource(), port, say)
+        console.session.activity = GuidedSetup(console.session, simulated)
+        yield console, server
+
+
+def _assembled(
+    closing: contextlib.ExitStack, setup: Setup, gaze: GazeSource, arm: ArmLink, table: TableSource, port: int, say: Say
+) -> tuple[Console, Server]:
+    say("Preparing the planner. The first time, this takes about a minute.")
+    warm_up()
+    session = Session(setup, gaze, arm, table)
+    console = Console(session)
+    server = Server(console, port)
+    closing.callback(lambda: session.table.close())
+    closing.callback(console.participant.save)
+    closing.callback(lambda: session.activity.close())
+    closing.callback(server.close)
+    closing.callback(session.close)
+    return console, server
 
 
 def serve(session: Session, server: Server, browser_path: str | None, say: Say = print) -> None:
@@ -107,6 +141,7 @@ def serve(session: Session, server: Server, browser_path: str | None, say: Say =
     # Neither a collection of everything loaded so far nor a busy thread may keep the loop waiting.
     gc.freeze()
     sys.setswitchinterval(0.001)
+    signal.signal(signal.SIGTERM, lambda *_: session.finished.set())
     session.start()
     server.start()
     say(f"Participant's page: {server.address()}")

@@ -74,6 +74,12 @@ class Session:
         """Run a quick job on the loop's thread, before the next tick."""
         self._jobs.put(job)
 
+    def use_table(self, table: TableSource) -> None:
+        old, self.table = self.table, table
+        old.close()
+        table.on_alarm = self._wake.set
+        table.start()
+
     def fail(self, error: BaseException) -> None:
         """A bug anywhere stops the arm and ends the session."""
         self.crash = self.crash or error

@@ -62,7 +62,7 @@ class CameraTable(TableSource):
     def __init__(self, camera: Camera | RenderedCamera, scene: Scene, x_bias_mm: float) -> None:
         super().__init__()
         self.camera = camera
-        self._x_bias_mm = x_bias_mm
+        self.x_bias_mm = x_bias_mm
         self._lock = threading.Lock()
         self._watch: TableWatch | None = None
         self._known: tuple[ArmState | None, tuple[Point, ...], int | None] = None, (), None
@@ -78,7 +78,7 @@ class CameraTable(TableSource):
         return view.problem or ("A hand is in view" if view.hands else "Clear")
 
     def use(self, scene: Scene) -> None:
-        watch = TableWatch(scene, self._x_bias_mm, threaded=True) if scene.table_camera else None
+        watch = TableWatch(scene, self.x_bias_mm, threaded=True) if scene.table_camera else None
         if watch:
             watch.warm_up()
         with self._lock:

@@ -4,10 +4,11 @@ import math
 from typing import Any
 
 from gazearm.control.controller import Controller
-from gazearm.control.geometry import ARM_HALF_WIDTH_MM, fixed_obstacles
+from gazearm.control.geometry import ARM_HALF_WIDTH_MM, Point, fixed_obstacles
 from gazearm.control.layout import ARROWS, View
 from gazearm.control.messages import TableView
 from gazearm.control.phases import CONFIRMING, DRIVING, Phase
+from gazearm.control.scene import Scene
 from gazearm.gaze.intent import REST
 from gazearm.hardware.dobot.state import ArmState
 
@@ -75,24 +76,33 @@ def window(view: View) -> dict[str, Any]:
     return {"matrix": [*matrix, *origin], "half": view.half_size, "corners": corners, "aspect": view.aspect}
 
 
-def _table(controller: Controller, arm: ArmState | None, table: TableView | None) -> dict[str, Any]:
-    scene, objects, mode = controller.scene, controller.objects, controller.interface.mode
-    tip = (arm.x, arm.y) if arm else None
-    levels = scene.levels
+def fixtures(scene: Scene) -> dict[str, Any]:
+    """The parts of the table that stay put."""
     return {
         "bounds": [scene.bounds.inner_mm, scene.bounds.outer_mm, math.radians(scene.bounds.half_angle_deg)],
         "zones": [zone.corners for zone in scene.keep_out],
+        "obstacles": fixed_obstacles(scene),
+        "hands": (),
+        "route": (),
+    }
+
+
+def objects(scene: Scene, places: list[Point]) -> list[dict[str, Any]]:
+    return [
+        {"at": place, "radius": item.radius_mm, "colour": colour(item.name, index)}
+        for index, (place, item) in enumerate(zip(places, scene.objects, strict=True))
+    ]
+
+
+def _table(controller: Controller, arm: ArmState | None, table: TableView | None) -> dict[str, Any]:
+    scene, mode, held = controller.scene, controller.interface.mode, controller.objects.held
+    tip = (arm.x, arm.y) if arm else None
+    places = [tip if index == held and tip else place for index, place in enumerate(controller.objects.places)]
+    levels = scene.levels
+    return fixtures(scene) | {
         "obstacles": fixed_obstacles(scene) + (table.things if table else ()),
         "hands": table.hands if table else (),
-        "objects": [
-            {
-                "at": tip if index == objects.held and tip else place,
-                "radius": item.radius_mm,
-                "colour": colour(item.name, index),
-                "held": index == objects.held,
-            }
-            for index, (place, item) in enumerate(zip(objects.places, scene.objects, strict=True))
-        ],
+        "objects": objects(scene, places),
         "tip": tip,
         "lowered": (levels.carry_z_mm - arm.z) / (levels.carry_z_mm - levels.pick_z_mm) if arm else 0.0,
         "arm_width": 2 * ARM_HALF_WIDTH_MM,

@@ -62,9 +62,9 @@ def live():
     with contextlib.ExitStack() as closing:
         sessions = []
 
-        def started(scene="empty", prepare=lambda console: None, **options):
+        def started(scene="empty", prepare=lambda console: None, launch=launched, **options):
             chosen = Options(load_scene(scene) if isinstance(scene, str) else scene, **options)
-            console, server = closing.enter_context(launched(chosen, say=lambda line: None))
+            console, server = closing.enter_context(launch(chosen))
             prepare(console)
             session = console.session
             session.start()

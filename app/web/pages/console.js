@@ -40,17 +40,18 @@ export class Console {
       relearn: button("The table is clear", act("relearn")),
       settings: settingsCard(link), activity: el("div", { className: "activity", hidden: true }),
     });
+    this.mirror.onclick = ({ offsetX, offsetY, target }) => link.act("mark_object", [offsetX / target.clientWidth, offsetY / target.clientHeight]);
     this.banner = el("div", { className: "banner", role: "status" }, this.state, this.reason);
     const other = isOverlay
       ? button("Close", close, { key: "o" })
-      : el("a", { href: `/${location.search}`, target: "_blank", onclick: (event) => (event.preventDefault(), open(event.target.href, "participant", "popup")) }, "Open the participant's page");
+      : el("a", { href: `/${location.search}`, target: "_blank", onclick: (event) => (event.preventDefault(), open(event.target.href, "participant", "popup")) }, "Participant's page");
     if (isOverlay) delete other.dataset.key; // the page itself toggles the overlay
     root.append(el("div", { className: "console" },
       el("header", {}, el("h1", {}, "gazearm"), other, el("span", { className: "grow" }), this.start, this.pause, this.clear,
         button("Stop and blank", act("blank"), { key: "b" }), el("button", { className: "emergency", onclick: act("stop") }, "Emergency stop", el("kbd", { ariaHidden: "true" }, "Space"))),
       this.banner, this.notice, this.activity,
       el("main", {},
-        el("div", {}, card("What the participant sees", this.mirror), card("Arm and table", this.facts, row(button("Home", () => clearToHome.showModal(), { key: "h" }), this.retry, this.relearn))),
+        el("div", {}, card("What the participant sees", this.mirror, el("p", { className: "muted hint" }, "While paused, click the table to add or remove an object.")), card("Arm and table", this.facts, row(button("Home", () => clearToHome.showModal(), { key: "h" }), this.retry, this.relearn))),
         el("div", {}, card("Gaze", el("div", { className: "beside" }, this.face, el("div", {}, this.gaze, this.summary, this.regions)),
           row(button("Calibrate", calibrate("calibrate"), { key: "c" }), ...this.webcamOnly, points, paced), this.calibrating), this.settings)),
       clearToHome));
@@ -100,6 +101,7 @@ export class Console {
     ];
     this.facts.replaceChildren(...facts.flatMap(([name, text]) => [el("dt", {}, name), el("dd", {}, text)]));
     this.settings.show(status);
+    this.mirror.nextSibling.hidden = Boolean(status.script);
     if (status.script) {
       this.activity.hidden = false;
       this.#activity ??= import(`./${status.script}`).then(({ mount }) => mount(this.activity, this.#link, this.close));

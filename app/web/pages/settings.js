@@ -29,7 +29,7 @@ export function settingsCard(link) {
   const rung = choice("Controls", RUNGS, ([mode, directions]) => link.act("settings", { mode, directions }));
   const fields = Object.entries(FIELDS).map(([name, [label, options]]) => [name, choice(label, options, (value) => link.act("settings", { [name]: value }))]);
   const profile = el("input", { placeholder: "A pseudonym", maxLength: 40, onchange: () => link.act("profile", profile.value) });
-  profile.onkeydown = (event) => event.key === "Enter" && profile.blur();
+  profile.addEventListener("keydown", (event) => event.key === "Enter" && profile.blur());
   const picture = el("input", { type: "file", accept: "image/*", onchange: () => fetch(withToken("/picture"), { method: "POST", body: picture.files[0] }) });
   const element = card("Participant", el("div", { className: "fields" },
     el("label", {}, el("span", {}, "Profile"), profile), rung, fields.map(([, field]) => field),
