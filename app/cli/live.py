@@ -1,5 +1,6 @@
 """`gazearm demo` and `gazearm run`."""
 
+import contextlib
 from typing import Annotated
 
 import typer
@@ -21,8 +22,8 @@ def demo(port: options.Port = 0, browser: options.Browser = True) -> None:
 
 
 def run(
-    gaze: options.Gaze = "webcam",
-    arm: options.Arm = "sim",
+    gaze: options.Gaze = "",
+    arm: options.Arm = "",
     mode: Annotated[
         options.ModeChoice | None, typer.Option(case_sensitive=False, help="The profile's, or else steer.")
     ] = None,
@@ -32,6 +33,7 @@ def run(
     ] = None,
     table_camera: options.TableCamera = None,
     no_table_camera: options.NoTableCamera = False,
+    log: Annotated[bool, typer.Option(help="Log the session in the data folder, to export or replay.")] = True,
     port: options.Port = 0,
     browser: options.Browser = True,
 ) -> None:
@@ -39,12 +41,18 @@ def run(
     from gazearm.control.scene import load_scene
     from gazearm.web.gaze_sources import CameraGaze
     from gazearm.web.launch import Options, launched, serve
+    from gazearm.web.study_recording import FreeUse, free_use_log
 
-    table = load_scene(scene or ("blocks" if arm.lower() == "sim" else "empty"))
+    table = load_scene(scene or ("blocks" if arm.lower() in ("", "sim") else "empty"))
     settings = {"mode": mode.value} if mode else {}
     chosen = Options(table, gaze, arm, table_camera, no_table_camera, profile, settings, port)
-    with launched(chosen, typer.echo) as (console, server):
+    # The log is opened last, so that a failed start leaves none, and closed last, once the arm has stopped.
+    with contextlib.ExitStack() as closing, launched(chosen, typer.echo) as (console, server):
         source = console.session.gaze
+        if log:
+            recorder = closing.enter_context(free_use_log())
+            console.session.activity = FreeUse(console, recorder)
+            typer.echo(f"Logging to {recorder.writer.path} (--no-log turns this off).")
         serve(console.session, server, "/" if browser else None, typer.echo)
     if isinstance(source, CameraGaze):
         typer.echo(source.tally)

@@ -1,0 +1,62 @@
+// The forms in the study's panel. Python checks what is typed.
+import { button, el, row } from "./dom.js";
+
+const labelled = (text, control) => el("label", {}, el("span", {}, text), control);
+const options = (values) => values.map((value) => el("option", { value }, value));
+const submit = (text) => el("button", { type: "submit", className: "primary" }, text, el("kbd", { ariaHidden: "true" }, "Enter"));
+
+function form(onsubmit, ...children) {
+  const element = el("form", { className: "row", autocomplete: "off" }, ...children);
+  element.onsubmit = (event) => (event.preventDefault(), onsubmit());
+  element.onkeydown = (event) => {
+    if (!event.target.matches("select")) return;
+    if (event.key.length === 1) event.stopPropagation(); // a letter chooses from the list, and is no shortcut
+    if (event.key === "Enter") (event.preventDefault(), element.requestSubmit());
+  };
+  return element;
+}
+
+export function seatForm({ people, groups }, seat) {
+  const pseudonym = el("input", { maxLength: 40, required: true, placeholder: "P01" });
+  const group = el("select", { required: true, ariaLabel: "Group" }, options(groups.length > 1 ? ["", ...groups] : groups));
+  const known = people.map((person) => {
+    const choose = button(person.name, () => seat(person.name, ""));
+    choose.append(el("small", {}, `${person.group}, ${person.state}`));
+    return choose;
+  });
+  const next = people.length && people[0].state !== "finished" ? known[0] : pseudonym;
+  next.classList.add("first");
+  return el("div", {}, known.length > 0 && row(...known),
+    form(() => seat(pseudonym.value, group.value), labelled("New pseudonym", pseudonym), groups.length > 1 && labelled("Group", group), submit("Enrol")));
+}
+
+export function fieldsForm(questions, save) {
+  const controls = questions.map(({ name, label, choices, range, answer }) => {
+    const control = choices.length
+      ? el("select", { ariaLabel: label || name }, options(["", ...choices]))
+      : el("input", range ? { inputMode: "decimal", placeholder: range.join(" to ") } : { maxLength: 2000, size: 50 });
+    return Object.assign(control, { value: answer });
+  });
+  controls[0].classList.add("first");
+  return form(() => save(Object.fromEntries(questions.map(({ name }, index) => [name, controls[index].value]))),
+    questions.map(({ name, label }, index) => labelled(label || name, controls[index])), submit("Save"));
+}
+
+// One line of text, asked for under the toolbar. Esc is the stop key, so it has its own Cancel.
+export function prompt() {
+  const [text, input] = [el("span"), el("input", { maxLength: 2000 })];
+  let answer;
+  const done = () => {
+    input.blur();
+    input.value = "";
+    element.hidden = true;
+  };
+  const element = form(() => (answer(input.value), done()), el("label", { className: "grow" }, text, input), submit("Confirm"), button("Cancel", done));
+  element.classList.add("prompt");
+  element.hidden = true;
+  element.ask = (question, then) => {
+    [text.textContent, answer, element.hidden] = [question, then, false];
+    input.focus();
+  };
+  return element;
+}

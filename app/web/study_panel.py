@@ -1,0 +1,77 @@
+"""A study's state as plain data for its panel."""
+
+from typing import Any, Literal
+
+from gazearm.control.scene import Scene
+from gazearm.study.course import Course, Step
+from gazearm.study.plan import Plan
+from gazearm.study.protocol import Protocol
+from gazearm.study.referee import Referee
+from gazearm.study.roster import Booking
+
+Stage = Literal["holding", "away", "moving", "placing", "ready", "running"]
+
+
+def people(courses: list[Course], roster: dict[str, Booking]) -> list[dict[str, str]]:
+    """Whoever was under way comes first, then those still to come, then those who have finished."""
+    enrolled = {course.participant.casefold() for course in courses}
+    begun = [_person(course) for course in reversed(courses) if course.step]
+    waiting = [
+        {"name": booking.pseudonym, "group": booking.group, "state": "not begun"}
+        for key, booking in roster.items()
+        if key not in enrolled
+    ]
+    return begun + waiting + [_person(course) for course in courses if not course.step]
+
+
+def _person(course: Course) -> dict[str, str]:
+    state = f"{len(course.results)} of {len(course.plans)} trials" if course.step else "finished"
+    return {"name": course.participant, "group": course.group, "state": state}
+
+
+def course_view(protocol: Protocol, course: Course, step: Step | None, booking: Booking | None) -> dict[str, Any]:
+    known = booking.answers if booking else {}
+    return {
+        "participant": course.participant,
+        "group": course.group,
+        "kind": step.kind if step else "finished",
+        "step": step and step.key,
+        "points": protocol.calibration_points,
+        "questions": [
+            field.model_dump() | {"answer": known.get(field.name, "")}
+            for field in protocol.questions(step.ask if step else "")
+        ],
+        "trials": [
+            {
+                "position": plan.position,
+                "name": name(plan),
+                "practice": plan.phase == "practice",
+                "tried": plan.position in course.attempts,
+                "result": course.results.get(plan.position),
+            }
+            for plan in course.plans
+        ],
+    }
+
+
+def name(plan: Plan) -> str:
+    return f"{plan.condition}, {'practice' if plan.phase == 'practice' else 'trial'} {plan.number}"
+
+
+def marks(scene: Scene) -> list[tuple[float, float, str]]:
+    return [(item.x, item.y, item.name or f"object {index + 1}") for index, item in enumerate(scene.objects)]
+
+
+def trial_view(plan: Plan, scene: Scene) -> dict[str, Any]:
+    objects = marks(scene)
+    target = objects[plan.target_object or 0][2]
+    task = (
+        f"Move the {target} to the ring that appears once it is picked up"
+        if plan.destination
+        else f"Reach the {target}"
+    )
+    return {"position": plan.position, "name": name(plan), "task": task, "objects": objects, "limit_s": plan.limit_s}
+
+
+def clock(referee: Referee) -> dict[str, Any]:
+    return {"time_s": referee.measures.time_s, "paused_s": referee.measures.paused_s, "timed": referee.timed}
