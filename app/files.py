@@ -83,6 +83,8 @@ def validated(model: type[Model], table: object, source: str) -> Model:
         reason = first["msg"].removeprefix("Value error, ")
         if isinstance(first["input"], str | int | float):
             reason += f" (got {first['input']!r:.40})"
+        if first["loc"] == ("format",) and isinstance(first["input"], int) and first["input"] > 1:
+            reason = f"version {first['input']} is from a newer gazearm. Upgrade gazearm to open it"
         if first["type"] == "missing":
             reason = "this is missing; add it"
         raise InputError(": ".join(part for part in (source, place, reason) if part)) from error

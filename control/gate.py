@@ -29,6 +29,7 @@ _SLOWEST_MM_S = 2.0
 _HEADROOM = 0.88  # drive a little under the limit, so that a force-stop is for surprises only
 _FORESIGHT_S = 0.3
 _SETTLE_AFTER_HALT_S = 0.4
+_DELAY_FADES_S = 0.0005  # in each tick
 _CHECK_EVERY_MM = 2.0
 
 HAND_NEAR = "Waiting: a hand is too close to the arm."
@@ -70,7 +71,7 @@ class Gate:
         self._obstacles: tuple[Disc, ...] = self._fixed
         self._load_radius_mm = 0.0
         self._closing_mm_s = 0.0
-        self._delay_s = STOP_DELAY_S
+        self._delay_s = self._worst_delay_s = STOP_DELAY_S
         self._quiet_until = -math.inf
         self._sent_mm = 0.0
         self._queued: deque[tuple[float, float]] = deque()  # where each stretch ends on the odometer, and its speed
@@ -89,13 +90,17 @@ class Gate:
             return self.closed is not None
         self._obstacles = self._fixed + table.things
         self._delay_s = max(0.0, t - table.t) + STOP_DELAY_S
+        # A view's age goes up and down from tick to tick. Driving by the recent worst avoids a stop at each peak.
+        self._worst_delay_s = max(self._delay_s, self._worst_delay_s - _DELAY_FADES_S)
         if table.hands:
             gap_mm = self._hand_gap_mm(arm.x, arm.y)
             if last is not None and last.hands and table.t > last.t:
                 closing_mm_s = (hand_gap_mm(arm.x, arm.y, last.hands) - hand_gap_mm(arm.x, arm.y, table.hands)) / (
                     table.t - last.t
                 )
-                self._closing_mm_s += 0.5 * (min(max(closing_mm_s, 0.0), HAND_SPEED_MM_S) - self._closing_mm_s)
+                self._closing_mm_s += 0.3 * (
+                    min(max(closing_mm_s, -HAND_SPEED_MM_S), HAND_SPEED_MM_S) - self._closing_mm_s
+                )
             limit_mm_s = safe_speed_mm_s(gap_mm, self._delay_s, self.acceleration_mm_s2)
             if arm.moving and (limit_mm_s == 0 or self._queued_speed_mm_s(arm) > limit_mm_s):
                 self._quiet_until = t + _SETTLE_AFTER_HALT_S
@@ -189,8 +194,10 @@ class Gate:
     def _driving_speed_mm_s(self, x: float, y: float, other_gap_mm: float) -> float:
         if self._table is None or not self._table.hands:
             return self.top_speed_mm_s
-        gap_mm = min(self._hand_gap_mm(x, y), other_gap_mm) - self._closing_mm_s * _FORESIGHT_S
-        return min(self.top_speed_mm_s, _HEADROOM * safe_speed_mm_s(gap_mm, self._delay_s, self.acceleration_mm_s2))
+        gap_mm = min(self._hand_gap_mm(x, y), other_gap_mm) - max(self._closing_mm_s, 0.0) * _FORESIGHT_S
+        return min(
+            self.top_speed_mm_s, _HEADROOM * safe_speed_mm_s(gap_mm, self._worst_delay_s, self.acceleration_mm_s2)
+        )
 
     def _queued_speed_mm_s(self, arm: ArmState) -> float:
         """The fastest that the arm can be going, or will go, on what it has been sent."""

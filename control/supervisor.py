@@ -19,7 +19,7 @@ class Supervisor:
         self.setup = setup
         self._announce = announce
         self.state: State = "latched" if setup.latched else "stopped"
-        self.reason = setup.latched or f"Stopped. {PRESS_START}"
+        self.reason = setup.latched or PRESS_START
         self._changed_t = self._cleared_t = -1e9
         self._t = 0.0
 

@@ -14,6 +14,23 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that run in real time take turns on one worker, and go first because they are the longest."""
+    for item in items:
+        if item.path.parent.name == "web":
+            item.add_marker(pytest.mark.xdist_group("real time"))
+    items.sort(key=lambda item: item.path.parent.name != "web")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("GAZEARM_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Nothing may be skipped here: {report.longrepr}"
+    return report
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real recordings."""

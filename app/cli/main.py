@@ -29,4 +29,7 @@ def main() -> None:
     try:
         app()
     except GazearmError as error:
-        sys.exit(f"gazearm: {error}")
+        # A message may quote a user's file, which must not be able to steer the terminal.
+        sys.exit("gazearm: " + "".join(letter if letter.isprintable() else " " for letter in str(error)))
+    except ImportError as error:
+        sys.exit(f"gazearm: A library does not load ({error}). Run 'gazearm doctor' for the cure.")

@@ -22,7 +22,7 @@ class Participant:
     def __init__(self, session: Session) -> None:
         self._session = session
         self.profile: Profile | None = None
-        self.settings = session.controller.settings
+        self.settings = self._remembered = session.controller.settings
         self.window: tuple[int, int] | None = None
         self.result: Result | None = None  # of the last calibration or validation
         self.notice = ""
@@ -52,7 +52,7 @@ class Participant:
             gaze.gathering = None
         self.profile, self._calibrated_for, self.result, self.settings = profile, stored, None, settings
         self._session.order(Order("configure", settings=settings, gaze_model=model))
-        self._model = model
+        self._model, self._remembered = model, settings
         self._follow_rung()
 
     def change(self, changes: dict[str, Any], remember: bool = True) -> None:
@@ -63,6 +63,9 @@ class Participant:
         if self.settings.eye != eye:
             self.notice = "Calibrate again for the change of eye to take effect."
         if remember:
+            self._remembered = self._remembered.model_copy(
+                update={name: getattr(self.settings, name) for name in changes}
+            )
             self.save()
 
     def resized(self, window: tuple[int, int]) -> None:
@@ -83,7 +86,7 @@ class Participant:
         if self.profile is None:
             return
         estimator = self._session.gaze.estimator
-        changes: dict[str, Any] = {"settings": self.settings.model_dump()}
+        changes: dict[str, Any] = {"settings": self._remembered.model_dump()}
         # A session with the pointer leaves a webcam calibration as it is.
         if estimator and estimator.calibrated:
             calibrated_for = self._calibrated_for

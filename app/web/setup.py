@@ -17,7 +17,7 @@ from gazearm.control.settings import Settings
 from gazearm.errors import InputError
 from gazearm.hardware.dobot.state import ArmState
 from gazearm.hardware.table import mapping as mappings
-from gazearm.hardware.table.markers import object_markers_pdf, sheet_pdf
+from gazearm.hardware.table.markers import find_markers, object_markers_pdf, sheet_pdf
 from gazearm.web import pictures, setup_cameras, views
 from gazearm.web.activity import Activity
 from gazearm.web.session import Session
@@ -233,7 +233,10 @@ class GuidedSetup(Activity):
 
     def _mark(self, kind: str, place: Point, radius_mm: float) -> None:
         if kind == "object":
-            self._scene = editing.with_object_toggled(self._scene, place)
+            image = self._session.table.image
+            markers = find_markers(image) if image is not None else {}
+            centres = {number: tuple(corners.mean(axis=0).tolist()) for number, corners in markers.items()}
+            self._scene = editing.with_object_toggled(self._scene, place, centres)
         elif kind == "obstacle":
             self._scene = editing.with_obstacle_toggled(self._scene, place, radius_mm)
         else:

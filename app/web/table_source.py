@@ -68,6 +68,7 @@ class CameraTable(TableSource):
         self._known: tuple[ArmState | None, tuple[Point, ...], int | None] = None, (), None
         self._view: TableView | None = None
         self._thread = threading.Thread(target=self._follow_camera, name="table watch", daemon=True)
+        self._scene = scene
         self.use(scene)
 
     @property
@@ -75,15 +76,22 @@ class CameraTable(TableSource):
         view = self.newest()
         if view is None:
             return self.camera.problem(time.perf_counter()) or "The table camera is not set up yet."
+        if not view.problem and self._watch and self._watch.suspects_a_hand:
+            return "Something like a hand was there from the start. If it is none, confirm that the table is clear."
         return view.problem or ("A hand is in view" if view.hands else "Clear")
 
     def use(self, scene: Scene) -> None:
+        with self._lock:
+            same_table = (self._scene.table_camera, self._scene.heights) == (scene.table_camera, scene.heights)
+            if self._watch and same_table:  # keep what has been learnt of the table
+                self._watch.set_objects(scene.objects)
+                self._scene = scene
+                return
         watch = TableWatch(scene, self.x_bias_mm, threaded=True) if scene.table_camera else None
         if watch:
             watch.warm_up()
         with self._lock:
-            old, self._watch, self._mapping, self._view = self._watch, watch, scene.table_camera, None
-            self._object_count = len(scene.objects)
+            old, self._watch, self._scene, self._view = self._watch, watch, scene, None
         if old:
             old.close()
 
@@ -97,7 +105,7 @@ class CameraTable(TableSource):
         self._known = arm, tuple(objects.places), objects.held
 
     def picture(self, corners_mm: list[Point], size_px: tuple[int, int]) -> NDArray[Any] | None:
-        image, mapping = self.image, self._mapping
+        image, mapping = self.image, self._scene.table_camera
         return None if image is None or mapping is None else top_view(image, mapping, corners_mm, size_px)
 
     def relearn(self) -> None:
@@ -121,7 +129,7 @@ class CameraTable(TableSource):
                 with self._lock:
                     arm, places, held = self._known
                     # For a tick after a change of scene, the controller's objects are still the old scene's.
-                    if self._watch and len(places) == self._object_count:
+                    if self._watch and len(places) == len(self._scene.objects):
                         self._view = view = self._watch.see(frame.image, frame.t, arm, places, held)
                         if arm and arm.moving and (view.hands or view.problem or view.bumped):
                             self.on_alarm()

@@ -63,7 +63,7 @@ export class Link {
     if (event.key === "Escape" || (event.key === " " && !isTyping(event))) {
       event.preventDefault();
       this.act("stop");
-    } else if (event.key.toLowerCase() === "b" && !isTyping(event)) {
+    } else if (event.key.toLowerCase() === "b" && !isTyping(event) && !event.target.matches?.(".activity select")) {
       this.act("blank");
     }
   }

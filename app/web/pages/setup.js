@@ -103,7 +103,7 @@ const STEPS = {
     const size = choice("Obstacle width", [4, 6, 8, 12, 16].map((cm) => [5 * cm, `${cm} cm`]));
     const canvas = el("canvas", { className: "stage top", role: "img", ariaLabel: "The table from above" });
     canvas.onclick = (event) => link.act("mark", [kind.chosen(), ...clickedAt(event), size.chosen()]);
-    body.append(p("This is the table as the person sees it. Click an object or obstacle again to remove it. No part of the arm enters a keep-out zone: use one for anything tall, and for the person's side of the table."),
+    body.append(p("This is the table as the person sees it. Click an object or obstacle again to remove it. No part of the arm enters a keep-out zone: use one for anything tall, and for the person's side of the table. To have the camera follow an object, stick ", fileLink("markers.pdf", "a marker"), " on it first."),
       row(kind, size, button("Finish the zone", () => link.act("close_zone")), button("Undo the zone", () => link.act("undo_zone"))), el("br"), canvas);
     let top = panel.top;
     follow(canvas, "top", (picture) => {

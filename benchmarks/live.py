@@ -1,0 +1,183 @@
+"""The live loop, with both cameras at 30 frames a second, a participant's page and the log.
+
+    live.py              rate and latencies, two minutes
+    live.py soak [MIN]   memory and rate over an hour, beside a page that has stopped reading
+
+The face is scikit-image's astronaut, the table camera is rendered in this process, and the arm is the simulated
+firmware on a pty. The page is a stand-in that speaks the pages' protocol.
+"""
+
+import contextlib
+import gc
+import json
+import os
+import random
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+from skimage import data
+from websockets.sync.client import connect
+
+from gazearm.control.messages import TICK_S, Move, Order
+from gazearm.control.scene import Scene, SimulatedHand
+from gazearm.gaze.estimator import GazeEstimator
+from gazearm.hardware import camera
+from gazearm.hardware.dobot.protocol import CP_MOVE, FORCE_STOP
+from gazearm.sim.hands import Hand
+from gazearm.web.launch import Options, launched
+from gazearm.web.study_recording import FreeUse, free_use_log
+
+SIDES = ((0.07, 0.5), (0.93, 0.5))
+GRID = [(u, v) for v in (0.1, 0.5, 0.9) for u in (0.07, 0.5, 0.93)]
+
+
+class Webcam:
+    """A capture device whose picture looks wherever `target` says."""
+
+    def __init__(self):
+        portrait = cv2.resize(data.astronaut()[0:240, 70:390, ::-1], (640, 480))
+        irises = np.array(GazeEstimator().observe(portrait).irises) * (640, 480)
+        y, x = np.indices((480, 640), dtype=np.float32)
+        pull = sum(np.exp(-(((x - at_x) / 14) ** 4) - ((y - at_y) / 11) ** 4) for at_x, at_y in irises.tolist())
+        self.faces = {
+            (u, v): cv2.remap(portrait, x + 9 * (u - 0.5) * pull, y - 5 * (v - 0.5) * pull, cv2.INTER_CUBIC)
+            for u, v in GRID
+        }
+        self.grain = np.random.default_rng(0).integers(0, 4, (7, 480, 640, 3), np.uint8)
+        self.target, self.frames, self.due_t = (0.5, 0.5), 0, 0.0
+
+    def __getattr__(self, name):
+        return lambda *arguments: 1
+
+    def read(self):
+        self.due_t = max(self.due_t + TICK_S, time.perf_counter())
+        time.sleep(max(self.due_t - time.perf_counter(), 0))
+        self.frames += 1
+        return True, cv2.add(self.faces[self.target], self.grain[self.frames % 7])
+
+
+@contextlib.contextmanager
+def running(webcam):
+    camera._open_camera = lambda number: webcam
+    options = Options(Scene(start=(230, 0)), "webcam", table_camera="sim", settings={"assistance": 0})
+    with free_use_log() as recorder, launched(options, say=lambda line: None) as (console, server):
+        session, estimator = console.session, GazeEstimator()
+        estimator.calibrate([estimator.observe(webcam.faces[point]) for point in GRID], GRID)
+        session.gaze.use(estimator)
+        session.activity = FreeUse(console, recorder)
+        gc.freeze()
+        sys.setswitchinterval(0.001)
+        session.start()
+        server.start()
+        address = f"ws://127.0.0.1:{server.port}/socket/%s?token={server.token}"
+        beat = json.dumps({"visible": True, "focused": True, "width": 1600, "height": 900})
+        with (
+            connect(address % "participant") as page,
+            connect(address % "operator", max_queue=1, ping_interval=None, close_timeout=0) as stalled,
+        ):
+
+            def keep_up():
+                with contextlib.suppress(Exception):
+                    for message in page:
+                        if isinstance(message, str):
+                            page.send(beat)
+
+            threading.Thread(target=keep_up, daemon=True).start()
+            stalled.send(beat)
+            time.sleep(3)
+            console.act("start", None)
+            yield session
+        assert not session.crash, session.crash
+
+
+def steer_to_and_fro(session, webcam):
+    y = session.arm.firmware.tip[1]
+    if abs(y) > 60 or webcam.target not in SIDES or "6 seconds" in session.controller.reason:
+        webcam.target = SIDES[y < 0] if abs(y) > 60 else SIDES[webcam.target == SIDES[0]]
+
+
+def latencies():
+    webcam, ticks_t, face_ms, stop_ms = Webcam(), [], [], []
+    with running(webcam) as session:
+        wire, feed, sent = [], session.table.camera, set()
+        session.arm.firmware.on_request = lambda frame: wire.append((frame.id, time.perf_counter()))
+
+        def note(now, commands, events):
+            ticks_t.append(now.t)
+            moves_t = [t for kind, t in wire if kind == CP_MOVE and t > now.t]
+            if any(isinstance(command, Move) for command in commands) and moves_t and now.gaze.t not in sent:
+                face_ms.append(1000 * (moves_t[0] - now.gaze.t))
+            sent.add(now.gaze.t)
+
+        session.sinks.append(note)
+        render, shown_t = feed.next, []
+        feed.table._delay_s = 0  # the time is counted from the frame, so the camera's own delay is left out
+
+        def next_frame(timeout_s):
+            had_hand = bool(feed.hands)
+            frame = render(timeout_s)
+            if had_hand and not shown_t:
+                shown_t.append(frame.t)
+            return frame
+
+        feed.next, rng, began = next_frame, random.Random(0), time.perf_counter()
+        while time.perf_counter() - began < 150:
+            wire.clear()
+            until_t = time.perf_counter() + rng.uniform(0.9, 1.2)
+            while time.perf_counter() < until_t:
+                steer_to_and_fro(session, webcam)
+                time.sleep(0.02)
+            if session.arm.firmware.ahead_mm > 3:
+                x, y, _ = session.arm.firmware.tip
+                shown_t.clear()
+                feed.hands = [Hand(SimulatedHand(motion="rest", origin=(x + 115, y), reach=(x + 115, y)), 0)]
+                time.sleep(0.25)
+                stops_t = [t for kind, t in wire if kind == FORCE_STOP and t > shown_t[0]]
+                stop_ms.append(1000 * (stops_t[0] - shown_t[0]) if stops_t else np.inf)
+                feed.hands = []
+    per_second = np.bincount((np.array(ticks_t) - ticks_t[0]).astype(int))[:-1]
+    print("| Figure | Count | Median | 99th percentile | Target |\n|---|---|---|---|---|")
+    print(
+        f"| Ticks in each second | {len(per_second)} | {np.median(per_second):.0f} | {np.percentile(per_second, 1):.0f} (fewest) | 30 |"
+    )
+    for label, values, target in (
+        ("Face frame to a move on the wire", face_ms, 40),
+        ("Intruder's frame to a stop on the wire", stop_ms, 50),
+    ):
+        print(
+            f"| {label} | {len(values)} | {np.median(values):.0f} ms | {np.percentile(values, 99, method='higher'):.0f} ms | {target} ms |"
+        )
+
+
+def soak(minutes=60):
+    webcam, ticks = Webcam(), [0]
+    print("| Minute | Memory MB | Ticks a second | Travel m |\n|---|---|---|---|")
+    with running(webcam) as session:
+        session.sinks.append(lambda *_: ticks.__setitem__(0, ticks[0] + 1))
+        visitor = SimulatedHand(motion="dart", origin=(620, 80), reach=(330, 20), speed_mm_s=300, pause_s=20)
+        session.table.camera.hands = [Hand(visitor, 0)]
+        span_s, travel_mm, tip = float(minutes) * 10, 0.0, session.arm.firmware.tip
+        for sixth in range(1, 7):
+            began, ticks[0] = time.perf_counter(), 0
+            while time.perf_counter() - began < span_s:
+                steer_to_and_fro(session, webcam)
+                if session.controller.supervisor.state == "stopped":
+                    session.order(Order("start"))
+                time.sleep(0.05)
+                before, tip = tip, session.arm.firmware.tip
+                travel_mm += np.hypot(tip[0] - before[0], tip[1] - before[1])
+            pages = int(Path("/proc/self/statm").read_text().split()[1])
+            print(
+                f"| {sixth * span_s / 60:g} | {pages * 4096 / 1e6:.0f} | {ticks[0] / span_s:.1f} | {travel_mm / 1000:.0f} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as os.environ["GAZEARM_HOME"]:
+        soak(*sys.argv[2:]) if sys.argv[1:2] == ["soak"] else latencies()
