@@ -138,7 +138,8 @@ def latencies():
                 feed.hands = [Hand(SimulatedHand(motion="rest", origin=(x + 115, y), reach=(x + 115, y)), 0)]
                 time.sleep(0.25)
                 stops_t = [t for kind, t in wire if kind == FORCE_STOP and t > shown_t[0]]
-                stop_ms.append(1000 * (stops_t[0] - shown_t[0]) if stops_t else np.inf)
+                if stops_t or session.arm.firmware.moving:  # else it was already braking to turn round
+                    stop_ms.append(1000 * (stops_t[0] - shown_t[0]) if stops_t else np.inf)
                 feed.hands = []
     per_second = np.bincount((np.array(ticks_t) - ticks_t[0]).astype(int))[:-1]
     print("| Figure | Count | Median | 99th percentile | Target |\n|---|---|---|---|---|")

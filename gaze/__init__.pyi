@@ -1,9 +1,9 @@
-from .estimator import GazeEstimator as GazeEstimator
-from .hmm import CategoricalHMM as CategoricalHMM
-from .hmm import GaussianHMM as GaussianHMM
 from .calibration import Calibration as Calibration
 from .estimator import CalibrationError as CalibrationError
+from .estimator import GazeEstimator as GazeEstimator
 from .features import Features as Features
+from .hmm import CategoricalHMM as CategoricalHMM
+from .hmm import GaussianHMM as GaussianHMM
 from .profile import Profile as Profile
 from .profile import delete_profile as delete_profile
 from .profile import list_profiles as list_profiles

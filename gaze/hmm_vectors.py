@@ -7,7 +7,7 @@ numba's cache does not see edits to this file: delete `__pycache__` after making
 
 from typing import Any
 
-from llvmlite import ir  # type: ignore[import-untyped]
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic

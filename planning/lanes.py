@@ -8,7 +8,7 @@ numba's cache does not see edits to this file: delete `__pycache__` after making
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from llvmlite import ir  # type: ignore[import-untyped]
+from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model

@@ -115,12 +115,12 @@ def run_trial(condition: Condition, seed: int, keep_path: bool = False) -> Outco
         outcome.time_s = condition.limit_s  # a real recording that is too poor to calibrate on
         return outcome
     behaviour, watcher = Mind(condition.person, seed).begin(rig), Watcher(rig, seed)
+    hands = [Hand(spec, seed * 10 + index) for index, spec in enumerate(scene.hands)]
     decide: Callable[[], ScreenPoint] = {
         "watch": watcher.look,
         "chase": lambda: behaviour.reach(hands[0].place),
         "fetch": lambda: behaviour.fetch(goal, destination),
     }.get(condition.task, lambda: behaviour.reach(goal))
-    hands = [Hand(spec, seed * 10 + index) for index, spec in enumerate(scene.hands)]
     obstacles = fixed_obstacles(scene)
     tip, arrival = rig.tip, Arrival()
     while outcome.time_s < condition.limit_s - 1e-6 and not outcome.arrived:
