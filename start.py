@@ -23,6 +23,8 @@ def main() -> int:
         venv.create(TOOLS.parent, with_pip=True, clear=True)
         if subprocess.call([TOOLS / "python", "-m", "pip", "install", "--quiet", "uv>=0.8,<1"]):
             sys.exit("uv could not be installed. Check the network, then try again.")
+    if not (ROOT / ".venv").exists():
+        os.environ["UV_COMPILE_BYTECODE"] = "1"  # once, so that no command starts with a silent wait
     command = [str(TOOLS / "uv"), "run", "--project", str(ROOT), *sys.argv[1:]]
     if os.name == "posix":
         os.execv(command[0], command)

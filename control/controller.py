@@ -27,7 +27,6 @@ from gazearm.planning.directions import neighbour_slip
 RIDE_OUT_S = 0.22
 GUIDED_SPEED_MM_S = 50.0
 
-_SAMPLE_LASTS_S = 0.15
 _LONGEST_TICK_S = 0.1
 _REFINE_AFTER_SAMPLES = 900
 _MOST_CONFUSION = 0.4
@@ -119,8 +118,10 @@ class Controller:
         if order.kind == "configure":
             return self._configure(order)
         if order.kind == "retry_pick":
-            release = self.interface.retry_pick() if self.supervisor.state == "running" else None
-            return [release] if release else []
+            if self.supervisor.state == "running":
+                self.interface.retry_pick()
+            else:
+                self.supervisor.refuse("Press Start first, then retry the pick.")
         if order.kind == "release" and self.supervisor.state == "stopped" and now.arm and not now.arm.moving:
             self.objects.held = None  # the operator has hold of it
             return [SetTool(self.scene.tool, holding=False)]
@@ -202,7 +203,7 @@ class Controller:
             self._offered = weights
         sample = self._take(now.gaze) if now.gaze is not None and now.gaze.t > self._sample_t else None
         unseen_s = now.t - self._seen_t
-        watching_s = elapsed_s if self._eyes_open and unseen_s <= _SAMPLE_LASTS_S else 0.0
+        watching_s = elapsed_s if self._eyes_open and unseen_s <= RIDE_OUT_S else 0.0
         switch = any(order.kind == "switch" for order in now.orders)
         label = ELSEWHERE if self.gaze and is_off_screen(self.gaze) else self.decoder.label
         return Moment(
@@ -217,6 +218,7 @@ class Controller:
             watching_s,
             unseen_s,
             switch,
+            self._setup.gaze_model.spread,
         )
 
     def _take(self, sample: GazeSample) -> ScreenPoint | None:
@@ -228,6 +230,7 @@ class Controller:
         return gaze
 
     def _participant(self, now: Moment) -> Wish | SetTool | None:
+        now.barred = bool(self.gate.closed) or now.unseen_s > RIDE_OUT_S
         wanted = self.interface.step(now)
         self.reason = self.interface.reason
         self._adapt(now)
@@ -237,7 +240,7 @@ class Controller:
             self.reason = "The participant is looking away from the controls."
         else:
             return wanted
-        return wanted if isinstance(wanted, SetTool) else None
+        return None
 
     def _guide(self, now: Moment) -> Wish | None:
         """The operator's own move, such as back to a trial's start."""

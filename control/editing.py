@@ -1,13 +1,14 @@
 """Changing a scene by clicking on the table."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gazearm.control.geometry import Point
+from gazearm.control.geometry import KeepOutZones, Point
 from gazearm.control.scene import Scene
 from gazearm.errors import InputError
 from gazearm.files import validated
+from gazearm.hardware.dobot.kinematics import HOME_JOINTS_DEG, forward
 
 _SAME_OBJECT_MM = 20.0
 
@@ -34,6 +35,17 @@ def with_object_toggled(scene: Scene, place: Point, markers: Mapping[int, Point]
     if scene.bounds.depth_mm(*place) < 0:
         raise InputError("The arm cannot reach there. Move the object inside the outline, and click it again.")
     return changed(scene, objects=[*kept, {"x": round(place[0], 1), "y": round(place[1], 1), "marker": marker}])
+
+
+def with_zone(scene: Scene, corners: Sequence[Point]) -> Scene:
+    if len(corners) < 3:
+        raise InputError("A zone needs at least three corners. Click them first.")
+    zoned = changed(scene, keep_out=[*scene.keep_out, {"corners": corners}])
+    if KeepOutZones(zoned).gap_mm(*forward(*HOME_JOINTS_DEG)[:2]) < 0:
+        raise InputError(
+            "That zone covers the place where the arm stands after homing. Undo it, or move the arm's base."
+        )
+    return zoned
 
 
 def with_obstacle_toggled(scene: Scene, place: Point, radius_mm: float) -> Scene:

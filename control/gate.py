@@ -31,8 +31,11 @@ _FORESIGHT_S = 0.3
 _SETTLE_AFTER_HALT_S = 0.4
 _DELAY_FADES_S = 0.0005  # in each tick
 _CHECK_EVERY_MM = 2.0
+_LONGEST_BRAKING_S = 0.25  # what is left of the 0.6 s in which a lost face must stop the arm
+_WELL_INSIDE_MM = 2.0
 
 HAND_NEAR = "Waiting: a hand is too close to the arm."
+IN_ZONE = "The arm is inside a keep-out zone. Check that everyone is clear, then press Home."
 
 
 def safe_speed_mm_s(gap_mm: float, delay_s: float, acceleration_mm_s2: float) -> float:
@@ -64,7 +67,7 @@ class Gate:
         self._zones = KeepOutZones(scene)
         self._fixed = fixed_obstacles(scene)
         self.acceleration_mm_s2 = scene.limits.acceleration_mm_s2
-        self.top_speed_mm_s = scene.limits.speed_mm_s
+        self.top_speed_mm_s = min(scene.limits.speed_mm_s, _LONGEST_BRAKING_S * self.acceleration_mm_s2)
         if setup.real_arm and not setup.table_camera:
             self.top_speed_mm_s = min(self.top_speed_mm_s, BLIND_SPEED_MM_S)
         self._table: TableView | None = None
@@ -86,6 +89,8 @@ class Gate:
             self._queued.popleft()
         self.closed, self.speed_now_mm_s = self._view_problem(t, table), self.top_speed_mm_s
         self.trusts_view = self.closed is None
+        if not arm.moving and self._zones.gap_mm(arm.x, arm.y) < -_WELL_INSIDE_MM:
+            self.closed = IN_ZONE
         if self.closed or table is None:
             return self.closed is not None
         self._obstacles = self._fixed + table.things

@@ -6,7 +6,7 @@ from gazearm.control.handling import Errand, Objects
 from gazearm.control.messages import SetTool
 from gazearm.control.mode import Context, Mode
 from gazearm.control.motion import Wish
-from gazearm.control.phases import BUTTONS, CONFIRMING, DRIVING, FINISHING, Phase
+from gazearm.control.phases import BUTTONS, CONFIRMING, DRIVING, FINISHING, GO_SLOT, Phase
 from gazearm.control.play import Play
 from gazearm.control.point import PointAndGo
 from gazearm.control.scene import Scene
@@ -37,7 +37,6 @@ class Interface:
         self.buttons: dict[str, str] = {}  # name: slot
         self.reason = mode.reason
         self.errand: Errand | None = None
-        self._last_pick: Errand | None = None
         self._asked_t = 0.0
         self._spent: tuple[str, float] | None = None  # the slot last pressed, and until when it does nothing
         self._show()
@@ -85,15 +84,13 @@ class Interface:
             self.phase = Phase.FREE if self._objects.held is None else Phase.CARRYING
         self._show()
 
-    def retry_pick(self) -> SetTool | None:
+    def retry_pick(self) -> None:
         """The operator saw the last pick miss: the object is still where it was."""
-        last = self._last_pick
-        if last is None or self._objects.held != last.index or self.phase not in (*DRIVING, Phase.PICKING):
-            return None
-        self.mode.cancel()
-        self._objects.held = None
-        self.phase, self.errand = Phase.PICKING, Errand(self._scene, self._objects, last.spot, last.index)
-        return SetTool(self._scene.tool, holding=False)
+        index = self._objects.held
+        if index is not None and self.phase in (*DRIVING, Phase.PICKING):
+            self.mode.cancel()
+            self.phase = Phase.PICKING
+            self.errand = Errand(self._scene, self._objects, self._objects.places[index], index)
 
     def _driving_phase(self, now: Moment) -> Phase:
         settled = not now.arm.moving and not self.mode.travelling
@@ -108,7 +105,7 @@ class Interface:
         if self.mode.travelling:
             self.buttons = {"stop": "top_first"}
         elif self.mode.asking:
-            self.buttons["confirm"] = "bottom_second"
+            self.buttons["confirm"] = GO_SLOT
 
     def _work_buttons(self, now: Moment) -> None:
         dwell_s, reaction_s = self._context.settings.dwell_s, self._context.model.reaction_s
@@ -139,7 +136,7 @@ class Interface:
             if self.phase is Phase.PLACING:
                 self.errand = Errand(self._scene, self._objects, now.here, None)
             elif self.phase is Phase.PICKING and index is not None:
-                self.errand = self._last_pick = Errand(self._scene, self._objects, self._objects.places[index], index)
+                self.errand = Errand(self._scene, self._objects, self._objects.places[index], index)
             elif self.phase is Phase.PICKING:
                 self.cancel()
 
@@ -148,10 +145,14 @@ class Interface:
         if now.unseen_s > _ERRAND_SURVIVES_S:
             self.cancel()
             return None
-        if now.label == ELSEWHERE or now.label == self.buttons.get("stop"):
+        if now.barred or now.label in (ELSEWHERE, self.buttons.get("stop")):
             return None
         wanted = errand.step(now, self._context.navigator)
-        if isinstance(wanted, SetTool):
+        if errand.stuck:
+            self._context.announce("refused", "The arm cannot get down to that spot: something is too close to it.")
+            self.cancel()
+            return None
+        if isinstance(wanted, SetTool) and wanted.holding == (self.phase is Phase.PICKING):
             self._context.announce(
                 "picked" if wanted.holding else "placed", f"{errand.spot[0]:.0f}, {errand.spot[1]:.0f}"
             )

@@ -110,9 +110,17 @@ class Navigator:
                     direction, free = slanted, run
                     break
         if free * CELL_MM < 1:
-            return None
+            return self._way_back_in(here, direction)
         self.route = [here, _ahead(here, direction, min(free * CELL_MM, 60))]
         return _ahead(here, direction, free * CELL_MM)
+
+    def _way_back_in(self, here: Point, direction: Point) -> Point | None:
+        """The grid is coarser than the gate, so the tip can stand just outside the free cells."""
+        if self._fixed_comfort[self.grid.cell(*here)] > sight.BLOCKED:
+            return None
+        cell = sight.nearest_free(self._comfort, *self._to_cells(_ahead(here, direction, _SLIDE_MM)), 2)
+        x, y = self.grid.point(*cell) if cell[0] >= 0 else here
+        return (x, y) if (x - here[0]) * direction[0] + (y - here[1]) * direction[1] > _SLIDE_MM / 2 else None
 
     def is_way_round(self, here: Point, goal: Point, direction: Point) -> bool:
         """Whether something fixed is in the way and, by the MDP's action values, this direction goes round it."""

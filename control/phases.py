@@ -39,6 +39,8 @@ BUTTONS: dict[Phase, dict[str, tuple[str, Phase]]] = {
     Phase.CONFIRM_WAKE: {"confirm": ("bottom_second", Phase.FREE)},
 }
 
+GO_SLOT = "bottom_second"  # of the tick that starts a trip in point mode
+
 # The button that each tick confirms. A tick that is ignored goes away again.
 CONFIRMING = {
     Phase.CONFIRM_PICK: "pick",

@@ -28,8 +28,8 @@ class Play(Mode):
             self._side = "left" if now.sample[0] < 0.5 else "right"
         # Without calibration, a turned-away face is the only sign of looking away. Following the picture counts too.
         looking = now.label != ELSEWHERE and now.unseen_s < 0.6
-        counted = now if looking else replace(now, watching_s=now.elapsed_s)
-        if self.limit.spent(self._side if looking else ELSEWHERE, counted) and looking:
+        counted = now if looking else replace(now, watching_s=now.elapsed_s, sample=None)
+        if self.limit.spent(self._side if looking else ELSEWHERE, looking, counted) and looking:
             self.cancel()
             self.reason = HOLD_OVER
             return None

@@ -6,6 +6,7 @@ from statistics import median
 
 from gazearm.control.mode import Context, Mode
 from gazearm.control.motion import ARRIVED_MM, Wish
+from gazearm.control.phases import GO_SLOT
 from gazearm.control.picker import Picker
 from gazearm.control.selection import Moment
 from gazearm.gaze.intent import ELSEWHERE, REST
@@ -15,6 +16,8 @@ _STEADY_SHARE = 0.75
 _ALREADY_THERE_MM = 6.0
 _QUIET_AFTER_ARRIVAL_S = 1.0
 _ZOOM_LASTS_S = 5.0
+_BESIDE_TICK_SPREADS = 3.0
+_LEAST_BESIDE_TICK = 0.15
 _TRIP_SURVIVES_S = 1.5  # without gaze on the screen; the arm has stopped well before
 
 
@@ -26,6 +29,7 @@ class PointAndGo(Mode):
         self._samples: deque[tuple[float, ScreenPoint]] = deque()
         self._deaf_until: float | None = None
         self._away_s = 0.0
+        self._only_looked_at_tick = True
 
     def step(self, now: Moment) -> Wish | None:
         self.reason = self.idle_reason
@@ -43,6 +47,7 @@ class PointAndGo(Mode):
 
     def _show_overview(self) -> None:
         self._picker, self.view, self._deaf_until = None, self.context.layout.overview, None
+        self._only_looked_at_tick = True
         self._samples.clear()
         self.dwell.progress.clear()
 
@@ -79,15 +84,26 @@ class PointAndGo(Mode):
             context.layout.overview, context.navigator.grid, self.objects, context.model
         )
         choice = self._picker.take(gaze)
+        self._only_looked_at_tick &= self._is_beside_tick(gaze)
         self._samples.clear()
         self.view, self._deaf_until = self._picker.view, None
         if choice is None:
             context.announce("zoomed", "")
             return
+        # A stare at the place where the tick appears would choose, confirm, and do so again.
+        stared = self._only_looked_at_tick
         self._show_overview()
-        if math.dist(choice, now.here) > _ALREADY_THERE_MM:
+        if not stared and math.dist(choice, now.here) > _ALREADY_THERE_MM:
             self.goal, self.confidence, self.asking = choice, 1.0, True
             context.announce("selected", "place")
+
+    def _is_beside_tick(self, gaze: ScreenPoint) -> bool:
+        model = self.context.model
+        tick = model.expected([self.context.layout.slots[GO_SLOT]])[0]
+        return all(
+            abs(gaze[axis] - tick[axis]) < max(_BESIDE_TICK_SPREADS * model.spread[axis], _LEAST_BESIDE_TICK)
+            for axis in (0, 1)
+        )
 
     def _steady_look(self, now: Moment) -> ScreenPoint | None:
         """The middle of the gaze, once it has stayed in one part of the view for a dwell."""

@@ -1,5 +1,6 @@
 """From the decoder's belief to selections: dwell, and the limit on how long one look may drive."""
 
+import math
 from dataclasses import dataclass
 
 from gazearm.control.geometry import Point
@@ -8,6 +9,8 @@ from gazearm.hardware.dobot.state import ArmState
 
 MAX_HOLD_S = 6.0
 _LOOK_AWAY_S = 0.3
+_LOOK_AWAY_SPREADS = 2.0
+_LOOK_AWAY_REACH = (0.1, 0.25)  # least and most, as shares of the screen
 _FADE_S = 0.2
 _CLEAR_MARGIN = 3.0
 _LEAST_RATE = 0.05
@@ -28,6 +31,8 @@ class Moment:
     watching_s: float  # how much of this tick had the eyes open and tracked
     unseen_s: float  # since the last good sample
     switch: bool
+    spread: ScreenPoint = (0.0, 0.0)  # of this person's gaze about where they look
+    barred: bool = False  # nothing may move, not even the tool
 
     @property
     def here(self) -> Point:
@@ -61,19 +66,36 @@ class Dwell:
 
 
 class HoldLimit:
-    """A stare or a parked pointer must not drive on. Closing the eyes is not looking away."""
+    """A stare or a parked pointer must not drive on. Closing the eyes is not looking away.
+
+    Nor is a change of label alone: a stare between two targets is read as now one, now the other.
+    """
 
     def __init__(self) -> None:
-        self._label: str | None = None
-        self._held_s = 0.0
-        self._away_s = 0.0
+        self._begin(None, 0.0)
 
-    def spent(self, label: str, now: Moment) -> bool:
-        if label == self._label:
-            self._away_s = 0.0
-        else:
+    def spent(self, label: str, drives: bool, now: Moment) -> bool:
+        if self._label is None and drives:
+            self._label = label
+        if label != self._label and (now.sample is None or self._is_away(now.sample, now.spread)):
             self._away_s += now.watching_s
-            if self._label is None or self._away_s >= _LOOK_AWAY_S:
-                self._label, self._held_s, self._away_s = label, self._away_s, 0.0
-        self._held_s += now.elapsed_s
+            if self._away_s >= _LOOK_AWAY_S:
+                self._begin(label if drives else None, self._away_s if drives else 0.0)
+        else:
+            self._away_s = 0.0
+            if drives and now.sample:
+                self._looks += 1
+                u, v = self._middle
+                self._middle = u + (now.sample[0] - u) / self._looks, v + (now.sample[1] - v) / self._looks
+        if drives:
+            self._held_s += now.elapsed_s
         return self._held_s >= MAX_HOLD_S
+
+    def _begin(self, label: str | None, held_s: float) -> None:
+        self._label, self._held_s, self._away_s = label, held_s, 0.0
+        self._middle, self._looks = (0.0, 0.0), 0
+
+    def _is_away(self, gaze: ScreenPoint, spread: ScreenPoint) -> bool:
+        least, most = _LOOK_AWAY_REACH
+        reach_u, reach_v = (min(max(_LOOK_AWAY_SPREADS * along, least), most) for along in spread)
+        return math.hypot((gaze[0] - self._middle[0]) / reach_u, (gaze[1] - self._middle[1]) / reach_v) > 1

@@ -52,7 +52,8 @@ class Steer(Mode):
         self.reason = self.idle_reason
         self._infer(now)
         self._idle_s = 0.0 if self.held and self._driven_s > _DELIBERATE_S else self._idle_s + now.elapsed_s
-        if self.limit.spent(now.label, now) and (self.held or now.label in layout.arrows):
+        drives = bool(self.held) or now.label in layout.arrows
+        if self.limit.spent(now.label, drives, now) and drives:
             self.cancel()
             self.reason = HOLD_OVER
             return None

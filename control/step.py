@@ -20,10 +20,11 @@ class Step(Mode):
         self.reason = self.idle_reason
         self._left_mm -= math.dist(self._was, now.here)
         self._was = now.here
-        if self.limit.spent(now.label, now) and now.label in layout.arrows:
+        on_arrow = now.label in layout.arrows
+        if self.limit.spent(now.label, on_arrow, now) and on_arrow:
             self.dwell.progress.clear()
             self.reason = HOLD_OVER
-        elif self.dwell.completes(now, settings.dwell_s if now.label in layout.arrows else None):
+        elif self.dwell.completes(now, settings.dwell_s if on_arrow else None):
             self.held, self._left_mm = now.label, settings.step_mm
             self.context.announce("selected", now.label)
         if self.held is None or self._left_mm < ARRIVED_MM or now.label == ELSEWHERE or now.unseen_s > 0.6:

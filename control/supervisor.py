@@ -80,6 +80,11 @@ class Supervisor:
     def arrived(self) -> None:
         self._change("stopped", f"In position. {PRESS_START}")
 
+    def refuse(self, refusal: str) -> None:
+        if self.state != "latched":
+            self.reason = refusal
+        self._announce("refused", refusal)
+
     def _why_not_start(self, now: Observation) -> str | None:
         if not now.pages.participant_visible:
             return self._why_not_move(now) or "Open the participant's page and keep it visible."
@@ -107,8 +112,7 @@ class Supervisor:
 
     def _change_unless(self, refusal: str | None, state: State) -> bool:
         if refusal:
-            self.reason = refusal
-            self._announce("refused", refusal)
+            self.refuse(refusal)
         else:
             self._change(state, "")
         return not refusal

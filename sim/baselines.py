@@ -75,7 +75,8 @@ class Joystick(Mode):
         self._cells.update(now.sample)
         label = self._cells.label
         self._looked_s = self._looked_s + now.watching_s if label == before else 0.0
-        if self.limit.spent(label, now) or label == REST or self._looked_s < self._baseline.dwell_s - 1e-6:
+        spent = self.limit.spent(label, label != REST, now)
+        if spent or label == REST or self._looked_s < self._baseline.dwell_s - 1e-6:
             return None
         aim = self.context.navigator.along(now.here, self.context.layout.directions[label], look_ahead_mm=20)
         return aim and Wish(*aim, self._baseline.amount)

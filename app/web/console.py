@@ -40,10 +40,12 @@ class Console:
     def act_at_once(self, name: str) -> bool:
         """What must never wait behind a slow action. False if `name` is not one of those."""
         if name in ("stop", "blank"):
-            self.session.emergency_stop()
+            self.session.stop("emergency_stop")
             self.blank |= name == "blank"
-        elif name in ("pause", "switch"):
-            self.session.order(Order("pause" if name == "pause" else "switch"))
+        elif name == "pause":
+            self.session.stop("pause")
+        elif name == "switch":
+            self.session.order(Order("switch"))
         else:
             return False
         return True
@@ -65,13 +67,15 @@ class Console:
             case "clear", _:
                 if session.arm.dobot is None:
                     session.arm.connect()
-                self.blank = False
+                self.blank &= session.overruled
                 session.order(Order("clear"))
             case "home", "everyone is clear":
                 session.order(Order("pause"))
                 session.order(Order("home"))
             case "retry_pick", _:
                 session.order(Order("retry_pick"))
+            case "let_go", _:
+                session.order(Order("release"))
             case "settings", dict():
                 self.participant.change(value)
             case "profile", str():

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import secrets
 import socket
 import threading
@@ -48,7 +49,6 @@ class Server:
         self.port: int = self._socket.getsockname()[1]
         self.token = secrets.token_urlsafe(18)
         self._actions = ThreadPoolExecutor(1, "actions")
-        self._stops = 0
         routes = [
             Route("/", self._page),
             Route("/operator", self._page),
@@ -128,17 +128,13 @@ class Server:
                 self._console.participant.resized((message.width, message.height))
                 session.gaze.point(t, message.pointer if message.visible else None)
         elif not self._console.act_at_once(message.action):
-            self._actions.submit(self._act, message, self._stops)
-        elif message.action != "switch":
-            self._stops += 1
+            self._actions.submit(session.asked_now(functools.partial(self._act, message)))
 
-    def _act(self, message: Action, stops_before: int) -> None:
-        # A start that was waiting its turn must not undo a stop that came after it.
-        if stops_before == self._stops or message.action not in ("start", "clear", "home", "guide"):
-            try:
-                self._console.act(message.action, message.value)
-            except Exception as error:
-                self._session.fail(error)
+    def _act(self, message: Action) -> None:
+        try:
+            self._console.act(message.action, message.value)
+        except Exception as error:
+            self._session.fail(error)
 
     async def _keep_sending(self, websocket: WebSocket, page: Page) -> None:
         frame = 0

@@ -1,11 +1,13 @@
 """The live control loop: the newest gaze, table view and pose in; the controller's commands out."""
 
+import contextvars
+import functools
 import queue
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from gazearm.control.controller import Controller
 from gazearm.control.messages import TICK_S, Command, Event, Observation, Order, Setup
@@ -20,10 +22,13 @@ Sink = Callable[[Observation, list[Command], list[Event]], None]
 
 _FRAME_GRACE_S = 0.006  # a camera's next frame is worth this short a wait, to save a tick
 _SOUNDED = ("selected", "pressed", "zoomed", "arrived", "picked", "placed")
+_ARMING = ("start", "clear", "home", "guide", "retry_pick", "release")
+# How many stops there had been when the operator asked for the action that is being carried out.
+_STOPS_BEFORE: contextvars.ContextVar[int | None] = contextvars.ContextVar("stops before", default=None)
 
 
 class Session:
-    """Other threads talk to the loop only through `order`, `emergency_stop` and `between_ticks`."""
+    """Other threads talk to the loop only through `order`, `stop` and `between_ticks`."""
 
     def __init__(self, setup: Setup, gaze: GazeSource, arm: ArmLink, table: TableSource) -> None:
         self.controller = Controller(setup)
@@ -39,6 +44,8 @@ class Session:
         self._sound: tuple[int, str] = (0, "")
         self._orders: queue.SimpleQueue[Order] = queue.SimpleQueue()
         self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._stops = 0
+        self._ordering = threading.Lock()
         self._wake = threading.Event()
         self._due_t = 0.0
         self._thread = threading.Thread(target=self._run, name="control loop", daemon=True)
@@ -62,17 +69,34 @@ class Session:
         self.arm.stop()
 
     def order(self, order: Order) -> None:
-        self._orders.put(order)
+        with self._ordering:
+            if not (order.kind in _ARMING and self.overruled):
+                self._orders.put(order)
         self._wake.set()
 
-    def emergency_stop(self) -> None:
-        """The stop goes on the wire from the caller's thread, whatever the loop is doing."""
-        self.order(Order("emergency_stop"))
-        self.arm.stop()
+    def stop(self, kind: Literal["pause", "emergency_stop"]) -> None:
+        """The operator's stop. An emergency stop goes on the wire from the caller's thread, whatever the loop does."""
+        with self._ordering:
+            self._stops += 1
+            self._orders.put(Order(kind))
+        self._wake.set()
+        if kind == "emergency_stop":
+            self.arm.stop()
+
+    def asked_now(self, action: Callable[[], None]) -> Callable[[], None]:
+        """The action, made so that however late or slowly it runs, it cannot undo a stop that comes after now."""
+        context = contextvars.copy_context()
+        context.run(_STOPS_BEFORE.set, self._stops)
+        return functools.partial(context.run, action)
+
+    @property
+    def overruled(self) -> bool:
+        """Whether a stop has come since the action being carried out was asked for."""
+        return _STOPS_BEFORE.get() not in (None, self._stops)
 
     def between_ticks(self, job: Callable[[], None]) -> None:
         """Run a quick job on the loop's thread, before the next tick."""
-        self._jobs.put(job)
+        self._jobs.put(functools.partial(contextvars.copy_context().run, job))
 
     def use_table(self, table: TableSource) -> None:
         old, self.table = self.table, table

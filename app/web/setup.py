@@ -111,10 +111,7 @@ class GuidedSetup(Activity):
             case "mark", [str(kind), int() | float() as u, int() | float() as v, int() | float() as radius_mm]:
                 self._mark(kind, self._view().to_table(u, v), radius_mm)
             case "close_zone", _:
-                if len(self._corners) < 3:
-                    raise InputError("A zone needs at least three corners. Click them first.")
-                self._scene = editing.changed(self._scene, keep_out=[*self._scene.keep_out, {"corners": self._corners}])
-                self._corners = []
+                self._scene, self._corners = editing.with_zone(self._scene, self._corners), []
             case "undo_zone", _:
                 if not self._corners:
                     self._scene = editing.changed(self._scene, keep_out=self._scene.keep_out[:-1])

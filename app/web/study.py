@@ -83,6 +83,7 @@ class Study(Recording):
             return "Start is the cue for a trial, and none is ready. Follow the study's panel."
         fixed = self._protocol.settings(step.plan.condition)
         if changed := [key for key, value in fixed.items() if getattr(self._participant.settings, key) != value]:
+            self._participant.change({key: self._own_settings[key] for key in changed})  # nor is it kept in the profile
             self._participant.change(fixed, remember=False)
             return f"This condition fixes {', '.join(changed)}, which is now set back. Press Start again."
         return None

@@ -42,7 +42,7 @@ def test_one_dwell_is_one_step(run):
 def test_holding_one_arrow_goes_round_several_obstacles(run, assistance):
     obstacles = [(235, -50, 22), (240, 60, 18)]
     rig = Rig(start=(235, -130), obstacles=obstacles, settings=Settings(assistance=assistance))
-    tips = run(rig, rig.arrow(0, 1), 5.9)
+    tips = run(rig, rig.arrow(0, 1), 5) + run(rig, rig.rest, 0.5) + run(rig, rig.arrow(0, 1), 3.5)
     assert tips[-1][1] > 80
     assert all(math.hypot(x - ox, y - oy) > radius + 12 for x, y, _ in tips for ox, oy, radius in obstacles)
 
@@ -114,16 +114,46 @@ def test_nothing_is_put_down_on_another_object(run, press):
     assert rig.firmware.held == 0 and rig.button("place") is None
 
 
-def test_the_operator_can_retry_a_pick(run, press):
-    rig = Rig(start=(235, 0), objects=[(235, 0)])
+@pytest.mark.parametrize("tool", ["suction", "gripper"])
+def test_the_operator_can_retry_a_pick_even_after_a_pause(run, press, tool):
+    rig = Rig(start=(235, 0), objects=[(235, 0)], scene=Scene(tool=tool))
     rig.firmware.bump(0, 20)  # so that the first try misses
     press(rig, "pick")
     run(rig, rig.rest, 4)
     assert rig.firmware.held is None
     rig.firmware.bump(0, -20)
+    for order in (Order("pause"), Order("configure", aspect=1.5), Order("retry_pick")):
+        rig.order(order)
+    rig.step(rig.rest)
+    assert "Start first" in rig.controller.reason
+    rig.order(Order("start"))
     rig.order(Order("retry_pick"))
-    run(rig, rig.rest, 4)
+    run(rig, rig.rest, 5)
     assert rig.firmware.held == 0
+
+
+def test_a_needless_retry_does_not_drop_the_object_from_a_height(run, press):
+    rig = Rig(start=(235, 0), objects=[(235, 0)])
+    press(rig, "pick")
+    run(rig, rig.rest, 4)
+    rig.order(Order("retry_pick"))
+    for _ in range(150):
+        rig.step(rig.rest)
+        assert rig.firmware.held == 0 or rig.firmware.tip[2] < -44
+    assert rig.firmware.held == 0 and rig.firmware.tip[2] > -1
+
+
+def test_a_pick_that_cannot_be_reached_is_given_up(run, press):
+    rig = Rig(start=(235, -18), objects=[(235, 0)], obstacles=[(235, 25, 20)])
+    press(rig, "pick")
+    run(rig, rig.rest, 6)
+    assert rig.button("stop") is None and rig.firmware.held is None
+
+
+@pytest.mark.parametrize("start", [(307.5, 0), (165.5, 0)])
+def test_sideways_arrows_work_at_the_very_edge(run, start):
+    rig = Rig(start=start)
+    assert run(rig, rig.arrow(0, 1), 2)[-1][1] > 30
 
 
 @pytest.mark.parametrize("mode", ["steer", "step", "point"])

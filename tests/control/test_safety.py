@@ -2,14 +2,18 @@
 
 import math
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from gazearm.control.editing import with_zone
 from gazearm.control.gate import Gate, Stretch, safe_speed_mm_s
 from gazearm.control.messages import TICK_S, GazeSample, Order, Pages, Setup, TableView
 from gazearm.control.scene import SIMULATED_HEIGHTS, KeepOut, Limits, Scene
 from gazearm.control.settings import Settings
+from gazearm.errors import InputError
+from gazearm.gaze.intent_model import GazeModel
 from gazearm.sim import Rig
 from gazearm.sim.contacts import approach_speed_mm_s
 
@@ -80,8 +84,6 @@ def test_no_gaze_takes_the_arm_past_any_limit(mode, limits):
     ],
 )
 def test_the_gate_refuses_by_itself_whatever_the_planner_asks(start, target, reason):
-    from dataclasses import replace
-
     rig = Rig(obstacles=[(240, -60, 20)], scene=Scene(keep_out=[ZONE]))
     gate, arm = Gate(Setup(rig.scene)), replace(rig.arm.state(), queue_end=start)
     gate.watch(0, arm, TableView(0), 0)
@@ -281,3 +283,62 @@ def test_a_pick_that_was_stopped_low_rises_before_it_travels(run, press):
     tips = run(rig, rig.arrow(0, 1), 3)
     assert tips[0][2] < -15 and tips[-1][1] > -100
     assert all(z > -0.6 or math.dist((x, y), START) < 0.5 for x, y, z in tips)
+
+
+@pytest.mark.parametrize("mode", ["steer", "step"])
+@pytest.mark.parametrize("stare", [(0.93, 0.3), (0.93, 0.7), (0.8, 0.5)])
+def test_a_noisy_stare_between_two_targets_drives_for_one_hold(mode, stare):
+    rig = Rig(mode, START, settings=Settings(speed_mm_s=10, step_mm=3), gaze_model=GazeModel(spread=(0.05, 0.07)))
+    rng, noise, moving_s = np.random.default_rng(0), np.zeros(2), 0.0
+    for _ in range(1800):
+        noise = 0.95 * noise + math.sqrt(1 - 0.95**2) * rng.normal(0, (0.02, 0.03))
+        rig.step(stare + noise)
+        moving_s += TICK_S * rig.firmware.moving
+    assert moving_s < 6.5
+
+
+def test_a_stare_at_the_centre_plays_for_one_hold_however_noisy(run, travel):
+    rig, rng = Rig("play", gaze_model=GazeModel(spread=(0.12, 0.12))), random.Random(0)
+    tips = run(rig, lambda: (rng.gauss(0.5, 0.08), 0.5), 40)
+    assert travel(tips[:200]) > 100 and travel(tips[210:]) == 0
+
+
+@pytest.mark.parametrize("spread", [(0.012, 0.02), (0.07, 0.11)])
+@pytest.mark.parametrize("stare", [(0.93, 0.9), (0.86, 0.86), (0.82, 0.84)])
+def test_a_stare_where_the_tick_appears_starts_no_trip(run, travel, spread, stare):
+    assert travel(run(Rig("point", START, gaze_model=GazeModel(spread=spread)), stare, 40)) == 0
+
+
+@pytest.mark.parametrize("acceleration_mm_s2", [100, 200])
+def test_gentle_acceleration_still_stops_within_0_6_s(run, travel, acceleration_mm_s2):
+    rig = Rig(start=START, objects=[(230, 180)], scene=Scene(limits=Limits(acceleration_mm_s2=acceleration_mm_s2)))
+    run(rig, rig.arrow(0, 1), 2)
+    assert rig.firmware.moving and travel(run(rig, None, 2)[18:]) == 0
+
+
+def test_the_gripper_does_not_close_beside_a_hand(run, press):
+    rig = Rig(start=START, objects=[START], scene=Scene(tool="gripper"))
+    press(rig, "pick")
+    while rig.firmware.tip[2] > SIMULATED_HEIGHTS.pick_z_mm + 3:
+        rig.step(rig.rest)
+    for _ in range(4):  # the camera's delay
+        rig.step(rig.rest, [(*START, 40)])
+    while rig.arm.state().moving:
+        rig.step(rig.rest, [(*START, 40)])
+    assert rig.firmware.tip[2] < SIMULATED_HEIGHTS.pick_z_mm + 1
+    run(rig, rig.rest, 2, hands=[(*START, 40)])
+    assert not rig.firmware.pump_on
+    run(rig, rig.rest, 3)
+    assert rig.firmware.held == 0
+
+
+def test_an_arm_that_stands_in_a_zone_stays_still_and_says_how_to_get_it_out(run, travel):
+    rig = Rig(start=(230, 90), scene=Scene(keep_out=[ZONE]))
+    assert travel(run(rig, rig.arrow(0, -1), 2)) == 0
+    assert "keep-out zone" in rig.controller.reason and "Home" in rig.controller.reason
+
+
+def test_no_zone_can_be_drawn_over_the_home_pose():
+    assert with_zone(Scene(), ZONE.corners).keep_out == (ZONE,)
+    with pytest.raises(InputError, match="homing"):
+        with_zone(Scene(), [(200, -30), (240, -30), (220, 30)])

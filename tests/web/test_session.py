@@ -133,6 +133,27 @@ def test_the_stop_does_not_wait_for_a_stuck_loop(live, until):
         until(lambda: run.state() == "latched")
 
 
+def test_a_stop_during_a_slow_clear_is_not_undone(live, until, monkeypatch):
+    run = live(WIDE)
+    link, connecting, release = run.session.arm, threading.Event(), threading.Event()
+    connect_now = link.connect
+    monkeypatch.setattr(link, "connect", lambda: (connecting.set(), release.wait(10), connect_now()))
+    with page_looking_at(run, RIGHT) as act:
+        run.session.between_ticks(link._disconnect)
+        until(lambda: run.state() == "latched")
+        act("clear")
+        act("start")
+        connecting.wait(5)
+        act("blank")
+        until(lambda: run.console.blank)
+        release.set()
+        until(lambda: run.session.last.arm)
+        time.sleep(0.3)
+        assert run.state() == "latched" and run.console.blank
+        act("clear")
+        until(lambda: run.state() == "stopped" and not run.console.blank)
+
+
 def test_a_real_port_needs_homing_with_consent_and_a_lost_link_latches(live, until):
     firmware = Firmware(RealClock())
     with PtyPort(firmware) as port:

@@ -206,7 +206,7 @@ def test_a_latched_stop_outlives_the_change_of_controller(study, until):
     operator = Operator(running, until)
     operator.enrol("P01")
     before = running.session.controller
-    running.session.emergency_stop()
+    running.session.stop("emergency_stop")
     assert not operator.act("placed")
     assert running.session.controller is not before
     operator.act("start")

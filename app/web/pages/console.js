@@ -37,6 +37,7 @@ export class Console {
       calibrating: row(el("span", { className: "muted" }), button("Next point", act("advance"), { key: "n" }), button("Cancel", act("cancel_calibration"), { key: "x" })),
       webcamOnly: [button("Validate", calibrate("validate"), { key: "v" }), button("Re-centre", calibrate("recentre"), { key: "e" })],
       facts: el("dl"), retry: button("Retry the pick", thenClose(act("retry_pick")), { key: "t" }),
+      letGo: button("Let go (hold the object first)", act("let_go")),
       relearn: button("The table is clear", act("relearn")),
       settings: settingsCard(link), activity: el("div", { className: "activity", hidden: true }),
     });
@@ -51,7 +52,7 @@ export class Console {
         button("Stop and blank", act("blank"), { key: "b" }), el("button", { className: "emergency", onclick: act("stop") }, "Emergency stop", el("kbd", { ariaHidden: "true" }, "Space"))),
       this.banner, this.notice, this.activity,
       el("main", {},
-        el("div", {}, card("What the participant sees", this.mirror, el("p", { className: "muted hint" }, "While paused, click the table to add or remove an object.")), card("Arm and table", this.facts, row(button("Home", () => clearToHome.showModal(), { key: "h" }), this.retry, this.relearn))),
+        el("div", {}, card("What the participant sees", this.mirror, el("p", { className: "muted hint" }, "While paused, click the table to add or remove an object.")), card("Arm and table", this.facts, row(button("Home", () => clearToHome.showModal(), { key: "h" }), this.retry, this.letGo, this.relearn))),
         el("div", {}, card("Gaze", el("div", { className: "beside" }, this.face, el("div", {}, this.gaze, this.summary, this.regions)),
           row(button("Calibrate", calibrate("calibrate"), { key: "c" }), ...this.webcamOnly, points, paced), this.calibrating), this.settings)),
       clearToHome));
@@ -76,7 +77,7 @@ export class Console {
     if (!screen || !status) return;
     this.mirror.style.aspectRatio = screen.view.aspect;
     if (this.mirror.checkVisibility()) drawScreen(this.mirror, this.#link, true);
-    this.start.disabled = screen.state !== "stopped";
+    this.start.disabled = this.letGo.disabled = screen.state !== "stopped";
     this.clear.disabled = screen.state !== "latched";
     this.calibrating.hidden = !screen.calibration;
     if (screen.calibration) say(this.calibrating.firstChild, `Point ${screen.calibration.step.join(" of ")}`);
@@ -91,7 +92,7 @@ export class Console {
     for (const item of [this.face, ...this.webcamOnly]) item.hidden = !gaze.camera;
     if (gaze.camera) this.#drawFace(gaze);
     this.#showRegions(gaze);
-    this.retry.hidden = !arm.holding;
+    this.retry.hidden = this.letGo.hidden = !arm.holding;
     this.relearn.hidden = !table.camera;
     const facts = [
       ["Arm", arm.position ? `${arm.name}, ${arm.homed ? "homed" : "not homed"}, up to ${arm.top_speed} mm/s` : `${arm.name}: not connected`],
