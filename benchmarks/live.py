@@ -1,10 +1,10 @@
 """The live loop, with both cameras at 30 frames a second, a participant's page and the log.
 
-    live.py              rate and latencies, two minutes
+    live.py              rate and latencies, four minutes
     live.py soak [MIN]   memory and rate over an hour, beside a page that has stopped reading
 
 The face is scikit-image's astronaut, the table camera is rendered in this process, and the arm is the simulated
-firmware on a pty. The page is a stand-in that speaks the pages' protocol.
+firmware on a pty. The participant's page is a stand-in that speaks the pages' protocol, and in the soak, Chromium.
 """
 
 import contextlib
@@ -12,6 +12,8 @@ import gc
 import json
 import os
 import random
+import re
+import shutil
 import sys
 import tempfile
 import threading
@@ -20,6 +22,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from playwright.sync_api import sync_playwright
 from skimage import data
 from websockets.sync.client import connect
 
@@ -33,6 +36,7 @@ from gazearm.web.launch import Options, launched
 from gazearm.web.study_recording import FreeUse, free_use_log
 
 SIDES = ((0.07, 0.5), (0.93, 0.5))
+BEAT = json.dumps({"visible": True, "focused": True, "width": 1600, "height": 900})
 GRID = [(u, v) for v in (0.1, 0.5, 0.9) for u in (0.07, 0.5, 0.93)]
 
 
@@ -49,7 +53,7 @@ class Webcam:
             for u, v in GRID
         }
         self.grain = np.random.default_rng(0).integers(0, 4, (7, 480, 640, 3), np.uint8)
-        self.target, self.frames, self.due_t = (0.5, 0.5), 0, 0.0
+        self.target, self.frames, self.due_t, self.glance_t = (0.5, 0.5), 0, 0.0, 0.0
 
     def __getattr__(self, name):
         return lambda *arguments: 1
@@ -62,7 +66,38 @@ class Webcam:
 
 
 @contextlib.contextmanager
-def running(webcam):
+def stand_in_page(server):
+    with connect(f"ws://127.0.0.1:{server.port}/socket/participant?token={server.token}") as page:
+
+        def keep_up():
+            with contextlib.suppress(Exception):
+                for message in page:
+                    if isinstance(message, str):
+                        page.send(BEAT)
+
+        threading.Thread(target=keep_up, daemon=True).start()
+        yield
+
+
+@contextlib.contextmanager
+def chromium_page(server):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=os.environ.get("GAZEARM_CHROMIUM") or shutil.which("chromium")
+        )
+        browser.new_page(viewport={"width": 1280, "height": 720}).goto(server.address())
+        yield
+
+
+def memory_mb(pid="self"):
+    """Resident memory, with shared pages divided among their users, of a process and then of all its descendants."""
+    own_mb = int(re.search(r"Pss:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1]) / 1000
+    children = [child for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()]
+    return own_mb, sum(sum(memory_mb(child)) for child in children)
+
+
+@contextlib.contextmanager
+def running(webcam, page=stand_in_page):
     camera._open_camera = lambda number: webcam
     options = Options(Scene(start=(230, 0)), "webcam", table_camera="sim", settings={"assistance": 0})
     with free_use_log() as recorder, launched(options, say=lambda line: None) as (console, server):
@@ -74,21 +109,9 @@ def running(webcam):
         sys.setswitchinterval(0.001)
         session.start()
         server.start()
-        address = f"ws://127.0.0.1:{server.port}/socket/%s?token={server.token}"
-        beat = json.dumps({"visible": True, "focused": True, "width": 1600, "height": 900})
-        with (
-            connect(address % "participant") as page,
-            connect(address % "operator", max_queue=1, ping_interval=None, close_timeout=0) as stalled,
-        ):
-
-            def keep_up():
-                with contextlib.suppress(Exception):
-                    for message in page:
-                        if isinstance(message, str):
-                            page.send(beat)
-
-            threading.Thread(target=keep_up, daemon=True).start()
-            stalled.send(beat)
+        address = f"ws://127.0.0.1:{server.port}/socket/operator?token={server.token}"
+        with page(server), connect(address, max_queue=1, ping_interval=None, close_timeout=0) as stalled:
+            stalled.send(BEAT)
             time.sleep(3)
             console.act("start", None)
             yield session
@@ -97,8 +120,12 @@ def running(webcam):
 
 def steer_to_and_fro(session, webcam):
     y = session.arm.firmware.tip[1]
-    if abs(y) > 60 or webcam.target not in SIDES or "6 seconds" in session.controller.reason:
-        webcam.target = SIDES[y < 0] if abs(y) > 60 else SIDES[webcam.target == SIDES[0]]
+    if abs(y) > 40:
+        webcam.target = SIDES[int(y < 0)]
+    if time.perf_counter() > webcam.glance_t:  # or the hold would run out
+        look, webcam.target = webcam.target if webcam.target in SIDES else SIDES[0], (0.5, 0.5)
+        time.sleep(0.5)
+        webcam.target, webcam.glance_t = look, time.perf_counter() + 5
 
 
 def latencies():
@@ -115,24 +142,23 @@ def latencies():
             sent.add(now.gaze.t)
 
         session.sinks.append(note)
-        render, shown_t = feed.next, []
+        render, shown_t = feed.table.render, []
         feed.table._delay_s = 0  # the time is counted from the frame, so the camera's own delay is left out
 
-        def next_frame(timeout_s):
-            had_hand = bool(feed.hands)
-            frame = render(timeout_s)
-            if had_hand and not shown_t:
-                shown_t.append(frame.t)
-            return frame
+        def render_and_note(t, tip, objects, held, hands):
+            image = render(t, tip, objects, held, hands)
+            if hands and not shown_t:
+                shown_t.append(time.perf_counter())
+            return image
 
-        feed.next, rng, began = next_frame, random.Random(0), time.perf_counter()
-        while time.perf_counter() - began < 150:
+        feed.table.render, rng, began = render_and_note, random.Random(0), time.perf_counter()
+        while time.perf_counter() - began < 240:
             wire.clear()
             until_t = time.perf_counter() + rng.uniform(0.9, 1.2)
             while time.perf_counter() < until_t:
                 steer_to_and_fro(session, webcam)
                 time.sleep(0.02)
-            if session.arm.firmware.ahead_mm > 3:
+            if session.arm.firmware.ahead_mm > 2 and webcam.target in SIDES:
                 x, y, _ = session.arm.firmware.tip
                 shown_t.clear()
                 feed.hands = [Hand(SimulatedHand(motion="rest", origin=(x + 115, y), reach=(x + 115, y)), 0)]
@@ -157,8 +183,8 @@ def latencies():
 
 def soak(minutes=60):
     webcam, ticks = Webcam(), [0]
-    print("| Minute | Memory MB | Ticks a second | Travel m |\n|---|---|---|---|")
-    with running(webcam) as session:
+    print("| Minute | gazearm MB | Browser MB | Ticks a second | Travel m |\n|---|---|---|---|---|")
+    with running(webcam, chromium_page) as session:
         session.sinks.append(lambda *_: ticks.__setitem__(0, ticks[0] + 1))
         visitor = SimulatedHand(motion="dart", origin=(620, 80), reach=(330, 20), speed_mm_s=300, pause_s=20)
         session.table.camera.hands = [Hand(visitor, 0)]
@@ -172,9 +198,9 @@ def soak(minutes=60):
                 time.sleep(0.05)
                 before, tip = tip, session.arm.firmware.tip
                 travel_mm += np.hypot(tip[0] - before[0], tip[1] - before[1])
-            pages = int(Path("/proc/self/statm").read_text().split()[1])
+            own_mb, browser_mb = memory_mb()
             print(
-                f"| {sixth * span_s / 60:g} | {pages * 4096 / 1e6:.0f} | {ticks[0] / span_s:.1f} | {travel_mm / 1000:.0f} |",
+                f"| {sixth * span_s / 60:g} | {own_mb:.0f} | {browser_mb:.0f} | {ticks[0] / span_s:.1f} | {travel_mm / 1000:.0f} |",
                 flush=True,
             )
 

@@ -1,4 +1,4 @@
-"""Our modes against tuned dwell interfaces, in simulated time, with simulated people. About four minutes."""
+"""Our modes against tuned dwell interfaces, in simulated time, with simulated people. About ten minutes."""
 
 import os
 import sys

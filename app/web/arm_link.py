@@ -45,10 +45,12 @@ class ArmLink:
             self._failed(error)
             return None
 
-    def send(self, commands: Iterable[Command]) -> None:
+    def send(self, commands: Iterable[Command], armed: bool) -> None:
         try:
             if self.dobot:
                 actuate(self.dobot, commands)
+                if armed:
+                    self.dobot.get_ready()
         except DobotError as error:
             self._failed(error)
 

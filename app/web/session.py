@@ -143,7 +143,7 @@ class Session:
         self.last = now = Observation(t, gaze, state, table, pages, tuple(orders))
         commands, events = self.controller.step(now)
         if not self.finished.is_set():
-            self.arm.send(commands)
+            self.arm.send(commands, armed=self.controller.supervisor.state == "running")
 
         self.ticks_t.append(t)
         self.table.follow(state, self.controller.objects)

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Self
 
 from gazearm.hardware.clock import Clock, RealClock
@@ -138,17 +138,30 @@ class Dobot:
         if not abs(x) + abs(y) + abs(z) < _FAR_MM:
             self.geometry.check_target(target)
         check_range("speed", speed_mm_s, (0.0, float("inf")), "mm/s")
+
+        def send() -> None:
+            self.geometry.check_line(self._arm.path.end, target, every_mm=SEGMENT_MM)
+            self._pilot.send(target, speed_mm_s, ALONG_SHARE)
+
+        if speed_mm_s >= SPEED_RANGE_MM_S[0]:
+            self._unless_stopped(send)
+
+    def get_ready(self) -> None:
+        """Restart the empty queue after a stop, which would otherwise hold up the next move by 25 ms. Moves nothing."""
+        if not self._arm.queue.ready:
+            self._unless_stopped(self._pilot.prepare)
+
+    def _unless_stopped(self, send: Callable[[], None]) -> None:
         arm, link = self._arm, self._link
         with self._pilot.lock:
-            if link.stops != arm.stops_taken or speed_mm_s < SPEED_RANGE_MM_S[0] or self._pilot.one_move.locked():
+            if link.stops != arm.stops_taken or self._pilot.one_move.locked():
                 return
             link.patience_s, link.cancel_after = PATIENCE_IN_MOTION_S, arm.stops_taken
             try:
                 if self.clock.now() - arm.polled_at > _FRESH_POLL_S:
                     arm.poll()
                 if not (arm.settling or arm.homing or arm.alarms):
-                    self.geometry.check_line(arm.path.end, target, every_mm=SEGMENT_MM)
-                    self._pilot.send(target, speed_mm_s, ALONG_SHARE)
+                    send()
             except Stopped:
                 return
             except OutOfReach:

@@ -431,3 +431,23 @@ def test_no_move_is_made_twice_on_a_faulty_link(quirks, lost_request):
         assert all(later < earlier for earlier, later in pairwise(left))
         assert bench.now() - began < 20
     assert finished >= 28 and bench.most_ahead_mm <= 25 and not bench.firmware.overflows
+
+
+@every_reading
+def test_getting_ready_after_a_stop_moves_nothing_and_saves_the_next_move_its_wait(quirks):
+    bench = Bench(quirks)
+    bench.arm.state()
+    bench.arm.extend(230, -55, 0, 100)
+    bench.sleep(0.1)
+    bench.arm.stop()
+    starts = len(bench.sent(p.START_QUEUE))
+    bench.arm.get_ready()
+    assert len(bench.sent(p.START_QUEUE)) == starts  # not until the arm has been seen at rest
+    while bench.arm.state().moving:
+        bench.sleep(TICK_S)
+    tip = bench.firmware.tip
+    bench.arm.get_ready()
+    bench.sleep(1)
+    assert bench.firmware.tip == tip and len(bench.sent(p.START_QUEUE)) == starts + 1
+    bench.arm.extend(230, -50, 0, 100)
+    assert bench.firmware.moving and len(bench.sent(p.START_QUEUE)) == starts + 1
