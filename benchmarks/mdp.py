@@ -18,6 +18,7 @@ from gazearm.planning import MDP, STEPS, Plan, modified_policy_iteration, neighb
 
 ACCURACY, GAMMA, OBSTACLE_SHARE = 1e-4, 0.99, 0.15
 PRECISIONS = (1e-1, 1e-2, 1e-3, 2e-4, 1e-5, 1e-6, 1e-7, 1e-8)
+REPEATS = 9  # the least time counts, because other work on the machine only ever adds to it
 HOPELESS = 2.5  # a setting this many times slower than the best is not tried again on the larger grid
 
 MEMORY_SCRIPT = """
@@ -82,14 +83,14 @@ def race(problem, settings):
     for peer, method, loosest in settings:
         build, solve, _ = PEERS[peer]
         if peer not in built:
-            built[peer] = timed(build, problem, repeats=3 if peer == "quantecon" else 1)
+            built[peer] = timed(build, problem, repeats=REPEATS if peer == "quantecon" else 1)
         build_ms, model = built[peer]
         for precision in (each for each in PRECISIONS if each <= loosest):
             solve_ms, utilities = timed(solve, model, method, precision)
             best_ms = min((row[0] for row in rows), default=math.inf)
             if np.abs(utilities[: len(truth)] - truth).max() <= ACCURACY:
                 if solve_ms < 1.5 * best_ms:
-                    solve_ms = min(solve_ms, timed(solve, model, method, precision, repeats=2)[0])
+                    solve_ms = min(solve_ms, timed(solve, model, method, precision, repeats=REPEATS - 1)[0])
                 rows.append((solve_ms, build_ms, peer, method, precision))
                 break
             if solve_ms > 1.5 * best_ms:  # a tighter rule would only be slower
@@ -108,7 +109,7 @@ def report_with_building(work, ours_ms, rows, matrices_ms, target):
 
 def report_general(work, problem, truth, rows):
     for name, solve in (("Value", value_iteration), ("Modified policy", modified_policy_iteration)):
-        ours_ms, solution = timed(lambda solve=solve: solve(MDP(*problem), ACCURACY), repeats=3)
+        ours_ms, solution = timed(lambda solve=solve: solve(MDP(*problem), ACCURACY), repeats=REPEATS)
         assert np.abs(solution.utilities - truth).max() <= ACCURACY
         report_with_building(f"{name} iteration, {work}, with building", ours_ms, rows, 0, 2)
 
@@ -122,9 +123,9 @@ def grids(rng):
         settings = all_settings()
         for side in (128, 256):
             name, grid = f"{side}², obstacles {obstacle_reward}", random_grid(rng, side, obstacle_reward)
-            matrices_ms, problem = timed(grid_problem, *grid, repeats=3)
+            matrices_ms, problem = timed(grid_problem, *grid, repeats=REPEATS)
             truth, rows = race(problem, settings)
-            ours_ms, solution = timed(solve_grid, *grid, GAMMA, ACCURACY, repeats=5)
+            ours_ms, solution = timed(solve_grid, *grid, GAMMA, ACCURACY, repeats=REPEATS)
             assert np.abs(solution.utilities.ravel() - truth).max() <= ACCURACY
             report(f"Grid {name}, to solve", ours_ms, min(rows)[0], min(rows)[2], 15)
             report_with_building(f"Grid {name}, with building", ours_ms, rows, matrices_ms, 30)
