@@ -66,8 +66,10 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
 
 
 def read_toml(path: Path, model: type[Model]) -> Model:
+    if not (text := read_text(path)).strip():
+        raise InputError(f"{path} is empty. Save it again, or choose another file.")
     try:
-        table = tomllib.loads(read_text(path))
+        table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}. Correct that line.") from error
     return validated(model, table, str(path))

@@ -1,5 +1,6 @@
 """The `gazearm` command."""
 
+import io
 import sys
 
 import typer
@@ -26,6 +27,8 @@ app.add_typer(study.app, name="study")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would write a redirected η or an accent in its code page
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app()
     except GazearmError as error:

@@ -135,3 +135,15 @@ def test_the_doctor_reports_each_check(monkeypatch):
 def test_help_loads_no_heavy_library():
     code = "import sys, gazearm.cli.main; print({'numpy', 'pydantic', 'rich', 'cv2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_an_empty_scene_is_not_taken_for_an_empty_table(refusal, tmp_path):
+    (tmp_path / "table.toml").write_text("\n")
+    assert "is empty" in refusal("run", "--scene", tmp_path / "table.toml")
+
+
+def test_redirected_output_is_utf_8_whatever_the_code_page(tmp_path):
+    (tmp_path / "Łucja.toml").write_text("reaction_s = 0.3")
+    command = [sys.executable, "-m", "gazearm", "simulate", "--trials", "1", "--person", tmp_path / "Łucja.toml"]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "Łucja" in output.decode("utf-8")
