@@ -38,6 +38,7 @@ def run(
     browser: options.Browser = True,
 ) -> None:
     """Run a live session."""
+    typer.echo("Starting the session.")
     from gazearm.control.scene import load_scene
     from gazearm.web.gaze_sources import CameraGaze
     from gazearm.web.launch import Options, launched, serve

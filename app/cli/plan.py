@@ -42,13 +42,16 @@ def plan(
     plot: Annotated[Path | None, typer.Option("--plot", "--out", help="Draw to this .png, .svg or .pdf file.")] = None,
 ) -> None:
     """Plan a route across a scene or a map, and draw its utilities, policy and path."""
+    from rich.console import Console
+
     from gazearm.cli import plan_output
     from gazearm.cli.plan_problem import load_problem, solve
 
     if plot is not None:
         plan_output.check_picture_name(plot)
     problem = load_problem(source, start, goal)
-    answer = solve(problem, method, ahead, rewards == Rewards.textbook, gamma, tolerance)
+    with Console(stderr=True).status("Solving. Each method compiles the first time that it is used."):
+        answer = solve(problem, method, ahead, rewards == Rewards.textbook, gamma, tolerance)
     typer.echo(plan_output.describe(problem, answer))
     if plot is not None:
         plan_output.save_picture(problem, answer, plot)

@@ -52,6 +52,7 @@ def open_gaze(choice: str, say: Say) -> GazeSource:
             say("Opening the webcam. On Windows this can take 20 seconds.")
             return CameraGaze(int(number or 0), GazeEstimator())
         case "video", path if path:
+            say("Loading the face model.")
             return CameraGaze(Path(path), GazeEstimator())
     raise InputError(f"--gaze '{choice}' is not understood. Use webcam, webcam:N, video:FILE or pointer.")
 
@@ -101,6 +102,7 @@ def launched(options: Options, say: Say = print) -> Iterator[tuple[Console, Serv
         if choice:
             camera = closing.enter_context(contextlib.closing(open_camera(choice, scene, arm.firmware, say)))
             scene = _with_mapping(scene, camera)
+            say("Loading the hand model.")
             table = closing.enter_context(contextlib.closing(CameraTable(camera, scene, arm.dobot.x_bias_mm)))
         setup = Setup(scene, real_arm=arm.is_real, table_camera=table.guards, x_bias_mm=arm.dobot.x_bias_mm)
         console, server = _assembled(closing, setup, gaze, arm, table, options.port, say)
