@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import typer
 from rich.cells import cell_len
+from rich.console import Console
 
 from gazearm.planning.cognitive.labels import plain
 from gazearm.planning.cognitive.model import CognitiveModel, Effect, Space, dead_ends, paired_states, reachable
@@ -36,6 +37,7 @@ def print_runs(model: CognitiveModel, runs: int, seed: int, asks: bool) -> list[
     from gazearm.planning.cognitive.learner import Learner
     from gazearm.planning.cognitive.runs import Run, take_steps
 
+    _compile_solver()
     learner, rng, done = Learner(model), random.Random(seed), []
     actions = [_action(name, effect.error) for row in model.device.values() for name, effect in row.items()]
     width = max(map(cell_len, [*_HEADINGS, *model.device, *actions]))
@@ -53,6 +55,14 @@ def print_runs(model: CognitiveModel, runs: int, seed: int, asks: bool) -> list[
     for number, run in enumerate(done, 1):
         typer.echo(f"{number:4}  {len(run.steps):7}  {run.errors:6}  {len(run.learned):7}  {run.seconds:7.1f}")
     return done
+
+
+def _compile_solver() -> None:
+    """Now, because a spinner cannot share the terminal with the trace and its questions."""
+    with Console(stderr=True).status("Preparing the solver. The first time, this takes ten seconds."):
+        from gazearm.planning import MDP, policy_iteration
+
+        policy_iteration(MDP([[[0, 1], [0, 1]]], [-1, 0], gamma=1, terminal=[False, True]))
 
 
 def _action(name: str, error: str | None) -> str:

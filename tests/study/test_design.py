@@ -73,7 +73,8 @@ def test_steps_have_breaks_and_questions_where_the_protocol_says():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "conditions: this is missing"),
+        ("", "is empty"),
+        ("seed = 1", "conditions: this is missing"),
         (ONE + "asistance = 1", "did you mean 'assistance'"),
         (ONE + ONE, "two conditions are called 'a'"),
         ('[[conditions]]\nname = "a"', "number of measured trials"),
