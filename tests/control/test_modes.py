@@ -214,3 +214,13 @@ def test_watching_the_real_arm_beside_the_screen_does_not_move_it(run, travel, b
         rig.calibrate(eyes.look)
         eyes.calibrated()
         assert travel(run(rig, lambda: eyes.look(beside), 30)) == 0  # noqa: B023
+
+
+def test_the_operator_can_take_the_object_only_while_the_arm_is_paused(run, press):
+    rig = Rig(start=(235, 0), objects=[(235, 0)])
+    press(rig, "pick")
+    run(rig, rig.rest, 4)
+    for kind, held in (("release", 0), ("pause", 0), ("release", None)):
+        rig.order(Order(kind))
+        run(rig, rig.rest, 0.5)
+        assert rig.firmware.held == held
