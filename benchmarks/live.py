@@ -13,7 +13,7 @@ import json
 import os
 import random
 import re
-import shutil
+import subprocess
 import sys
 import tempfile
 import threading
@@ -22,7 +22,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from playwright.sync_api import sync_playwright
 from skimage import data
 from websockets.sync.client import connect
 
@@ -81,12 +80,16 @@ def stand_in_page(server):
 
 @contextlib.contextmanager
 def chromium_page(server):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=os.environ.get("GAZEARM_CHROMIUM") or shutil.which("chromium")
-        )
-        browser.new_page(viewport={"width": 1280, "height": 720}).goto(server.address())
-        yield
+    """Not through Playwright, which keeps every message that the page receives and would look like a leak."""
+    flags = ["--headless", "--window-size=1280,720", "--no-first-run", "--disable-background-networking"]
+    flags += ["--disable-component-update", "--disable-sync", "--disable-quic", *["--no-sandbox"] * (os.geteuid() == 0)]
+    profile = f"--user-data-dir={os.environ['GAZEARM_HOME']}/chromium"
+    command = [os.environ.get("GAZEARM_CHROMIUM", "chromium"), *flags, profile, server.address()]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as browser:
+        try:
+            yield
+        finally:
+            browser.terminate()
 
 
 def memory_mb(pid="self"):
@@ -206,5 +209,5 @@ def soak(minutes=60):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as os.environ["GAZEARM_HOME"]:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as os.environ["GAZEARM_HOME"]:
         soak(*sys.argv[2:]) if sys.argv[1:2] == ["soak"] else latencies()
