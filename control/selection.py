@@ -74,6 +74,12 @@ class HoldLimit:
     def __init__(self) -> None:
         self._begin(None, 0.0)
 
+    def _begin(self, label: str | None, held_s: float) -> None:
+        self._label = label
+        self._held_s, self._away_s = held_s, 0.0
+        self._middle: ScreenPoint = (0.0, 0.0)
+        self._looks = 0
+
     def spent(self, label: str, drives: bool, now: Moment) -> bool:
         if self._label is None and drives:
             self._label = label
@@ -90,10 +96,6 @@ class HoldLimit:
         if drives:
             self._held_s += now.elapsed_s
         return self._held_s >= MAX_HOLD_S
-
-    def _begin(self, label: str | None, held_s: float) -> None:
-        self._label, self._held_s, self._away_s = label, held_s, 0.0
-        self._middle, self._looks = (0.0, 0.0), 0
 
     def _is_away(self, gaze: ScreenPoint, spread: ScreenPoint) -> bool:
         least, most = _LOOK_AWAY_REACH
