@@ -286,13 +286,17 @@ def test_a_pick_that_was_stopped_low_rises_before_it_travels(run, press):
 
 
 @pytest.mark.parametrize("mode", ["steer", "step"])
-@pytest.mark.parametrize("stare", [(0.93, 0.3), (0.93, 0.7), (0.8, 0.5)])
-def test_a_noisy_stare_between_two_targets_drives_for_one_hold(mode, stare):
+@pytest.mark.parametrize(
+    ("stare", "waver"), [((0.93, 0.3), (0, 0.06)), ((0.93, 0.7), (0, 0.06)), ((0.8, 0.5), (0.045, 0))]
+)
+@pytest.mark.parametrize("wavers", [False, True])
+def test_a_noisy_stare_between_two_targets_drives_for_one_hold(mode, stare, waver, wavers):
     rig = Rig(mode, START, settings=Settings(speed_mm_s=10, step_mm=3), gaze_model=GazeModel(spread=(0.05, 0.07)))
     rng, noise, moving_s = np.random.default_rng(0), np.zeros(2), 0.0
-    for _ in range(1800):
+    for tick in range(1800):
         noise = 0.95 * noise + math.sqrt(1 - 0.95**2) * rng.normal(0, (0.02, 0.03))
-        rig.step(stare + noise)
+        # Jitter alone seldom changes the decoder's mind. Wavering does, every 1.5 s.
+        rig.step(stare + (np.array(waver) * (1 if tick // 45 % 2 else -1) if wavers else noise))
         moving_s += TICK_S * rig.firmware.moving
     assert moving_s < 6.5
 
