@@ -71,18 +71,22 @@ class Tracker:
         else:
             self.read_alarms()
             self._index_is_next = True
-        self.position = self._geometry.read_pose(self._link)[:3]
+        position = self._geometry.read_pose(self._link)[:3]
+        stopped_meanwhile = self._link.stops != self.stops_taken  # by another thread
+        if stopped_meanwhile and not self.settling:
+            self._abandon_path()  # braking is measured from the last pose before the stop
+        self.position = position
         self.polled_at = self._clock.now()
         if dist(self.position, self._still_at) > _STILL_MM:
             self._still_at, self._still_since = self.position, self.polled_at
         still_s = asked_at - self._still_since
         if self._homing_index is not None:
             self._follow_homing(self._homing_index, still_s)
-        elif self.settling or self._link.stops != self.stops_taken:
+        elif self.settling:
             if dist(self.position, self._abandoned_at) > 2 * MAX_AHEAD_MM:  # too far to be braking
                 self.homed = False
             self.path.reset(self.position)
-            self.settling = still_s < _STILL_S or self._link.stops != self.stops_taken
+            self.settling = still_s < _STILL_S or stopped_meanwhile
         else:
             self._follow_path(still_s)
 

@@ -265,6 +265,30 @@ def test_stop_ends_a_move_and_the_arm_moves_again(quirks):
     assert bench.firmware.tip == pytest.approx(START, abs=0.003)
 
 
+@every_reading
+@pytest.mark.parametrize("homing_is_spoiled", [False, True])
+def test_a_stop_during_any_exchange_keeps_homing_unless_the_pose_jumps(quirks, homing_is_spoiled):
+    for reads_before in range(12):
+        bench = Bench(quirks)
+        for _ in range(40):
+            bench.hold(math.pi / 2, 80)
+        reads = []
+
+        def read(size, bench=bench, reads=reads, reads_before=reads_before):
+            if len(reads) == reads_before:
+                bench.arm._link.force_stop()  # what stop() does on another thread, before it has its turn
+                if homing_is_spoiled:
+                    bench.sleep(0.3)  # only a resting arm can be guided
+                    bench.firmware.guide(*START)
+            reads.append(size)
+            return MemoryPort.read(bench.port, size)
+
+        bench.port.read = read
+        while len(reads) <= reads_before:
+            bench.hold(math.pi / 2, 80)
+        assert bench.rest().homed != homing_is_spoiled, reads_before
+
+
 def test_a_lost_force_stop_is_repeated():
     bench = Bench()
     bench.arm.extend(230, -50, 0, 10)

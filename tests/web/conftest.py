@@ -20,6 +20,12 @@ def wait_for(condition, timeout_s=20):
     return found
 
 
+def print_events(now, commands, events):
+    """Shown only when a test fails, where it says why the arm did not do what was awaited."""
+    for item in (*now.orders, *events):
+        print(f"{now.t:.2f}", getattr(item, "kind", ""), getattr(item, "detail", "(ordered)"))
+
+
 @pytest.fixture
 def until():
     return wait_for
@@ -67,6 +73,7 @@ def live():
             console, server = closing.enter_context(launch(chosen))
             prepare(console)
             session = console.session
+            session.sinks.append(print_events)
             session.start()
             server.start()
             sessions.append(session)
