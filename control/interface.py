@@ -37,6 +37,7 @@ class Interface:
         self.buttons: dict[str, str] = {}  # name: slot
         self.reason = mode.reason
         self.errand: Errand | None = None
+        self._gave_up = ""  # why the last pick or place was left undone, until the person moves on
         self._asked_t = 0.0
         self._spent: tuple[str, float] | None = None  # the slot last pressed, and until when it does nothing
         self._show()
@@ -61,7 +62,9 @@ class Interface:
             wanted = self.mode.step(now)
             if self.mode.asking and not was_asking:
                 self._asked_t = now.t
-            self.reason, self.phase = self.mode.reason, self._driving_phase(now)
+            if wanted:
+                self._gave_up = ""
+            self.reason, self.phase = f"{self._gave_up} {self.mode.reason}".strip(), self._driving_phase(now)
         else:
             asleep = self.phase in (Phase.ASLEEP, Phase.CONFIRM_WAKE)
             self.reason = (
@@ -89,7 +92,7 @@ class Interface:
         index = self._objects.held
         if index is not None and self.phase in (*DRIVING, Phase.PICKING):
             self.mode.cancel()
-            self.phase = Phase.PICKING
+            self.phase, self._gave_up = Phase.PICKING, ""
             self.errand = Errand(self._scene, self._objects, self._objects.places[index], index)
 
     def _driving_phase(self, now: Moment) -> Phase:
@@ -125,6 +128,7 @@ class Interface:
 
     def _press(self, name: str, now: Moment) -> None:
         self._context.announce("pressed", name)
+        self._gave_up = ""
         if name == "stop":
             self.cancel()
         elif name == "confirm" and self.phase not in CONFIRMING:
@@ -143,14 +147,13 @@ class Interface:
     def _run_errand(self, errand: Errand, now: Moment) -> Wish | SetTool | None:
         self.reason = f"The arm is {self.phase}."
         if now.unseen_s > _ERRAND_SURVIVES_S:
-            self.cancel()
+            self._give_up("the gaze was lost")
             return None
         if now.barred or now.label in (ELSEWHERE, self.buttons.get("stop")):
             return None
         wanted = errand.step(now, self._context.navigator)
         if errand.stuck:
-            self._context.announce("refused", "The arm cannot get down to that spot: something is too close to it.")
-            self.cancel()
+            self._give_up("something is too close to that spot")
             return None
         if isinstance(wanted, SetTool) and wanted.holding == (self.phase is Phase.PICKING):
             self._context.announce(
@@ -159,3 +162,8 @@ class Interface:
         if errand.done:
             self.phase, self.errand = FINISHING[self.phase], None
         return wanted
+
+    def _give_up(self, cause: str) -> None:
+        self._gave_up = f"The arm gave up {self.phase}: {cause}."
+        self._context.announce("refused", self._gave_up)
+        self.cancel()

@@ -148,6 +148,19 @@ def test_a_pick_that_cannot_be_reached_is_given_up(run, press):
     press(rig, "pick")
     run(rig, rig.rest, 6)
     assert rig.button("stop") is None and rig.firmware.held is None
+    assert "gave up picking" in rig.controller.reason and "too close" in rig.controller.reason
+    run(rig, rig.arrow(0, -1), 1.5)
+    run(rig, rig.rest, 1)
+    assert rig.controller.reason == "Waiting for a look at an arrow."
+
+
+def test_a_pick_is_given_up_once_the_face_has_gone(run, press):
+    rig = Rig(start=(235, -10), objects=[(235, 0)])
+    press(rig, "pick")
+    press(rig, "confirm")
+    run(rig, None, 3.5)
+    run(rig, rig.rest, 3)
+    assert rig.firmware.held is None and "the gaze was lost" in rig.controller.reason
 
 
 @pytest.mark.parametrize("start", [(307.5, 0), (165.5, 0)])
