@@ -17,7 +17,7 @@ from gazearm.control.phases import Phase
 from gazearm.control.scene import Scene
 from gazearm.control.selection import Moment
 from gazearm.control.settings import Settings
-from gazearm.control.supervisor import Supervisor
+from gazearm.control.supervisor import PRESS_START, Supervisor
 from gazearm.gaze.intent import ELSEWHERE, IntentDecoder, is_off_screen
 from gazearm.gaze.intent_model import Floats, ScreenPoint
 from gazearm.hardware.dobot.state import ArmState
@@ -70,10 +70,14 @@ class Controller:
     def step(self, now: Observation) -> tuple[list[Command], list[Event]]:
         elapsed_s = 0.0 if self._t is None else min(max(now.t - self._t, 0.0), _LONGEST_TICK_S)
         self._t = now.t
+        if now.arm is not None and not now.arm.holding:
+            self.objects.held = None  # a reset or a power cut drops the load
         commands: list[Command] = []
         for order in now.orders:
             commands += self._obey(order, now)
         commands += self.supervisor.watch(now)
+        if self.supervisor.state != "homing":  # a later order in this tick has called it off
+            commands = [command for command in commands if command != "home"]
         if now.arm is not None:
             if self._limits_due:
                 commands.append(SetLimits(self.gate.top_speed_mm_s, self.gate.acceleration_mm_s2))
@@ -116,7 +120,11 @@ class Controller:
 
     def _obey(self, order: Order, now: Observation) -> list[Command]:
         if order.kind == "configure":
-            return self._configure(order)
+            return self._configure(order, now)
+        unknown_load = now.arm is not None and now.arm.holding and self.objects.held is None
+        if unknown_load and order.kind in ("start", "guide") and self.supervisor.state == "stopped":
+            self.supervisor.refuse("The tool is still on from before. Take hold of any load, then press Let go.")
+            return []
         if order.kind == "retry_pick":
             if self.supervisor.state == "running":
                 self.interface.retry_pick()
@@ -129,7 +137,7 @@ class Controller:
             self._guided_to = order.place
         return self.supervisor.obey(order, now)
 
-    def _configure(self, order: Order) -> list[Command]:
+    def _configure(self, order: Order, now: Observation) -> list[Command]:
         was = self.setup
         setup = replace(
             was,
@@ -148,6 +156,10 @@ class Controller:
         self.interface.mode.limit = limit
         if asleep and self.layout.slots:
             self.interface.phase = Phase.ASLEEP
+        # The look that meant "stay" a moment ago may mean "go" now.
+        means_more = setup.settings.mode != was.settings.mode or (asleep and not self.layout.slots)
+        if means_more and self.supervisor.state == "running":
+            return self.supervisor.obey(Order("pause", f"The controls have changed. {PRESS_START}"), now)
         return [] if self.supervisor.state == "homing" else ["halt"]
 
     def _drive(self, now: Observation, arm: ArmState, elapsed_s: float, halted: bool) -> list[Command]:
@@ -179,7 +191,7 @@ class Controller:
                 self._announce("safety_stop", self.reason or "Something was put in the arm's way.")
                 commands.append("halt")
         elif isinstance(wanted, Wish) and not self.gate.closed:
-            stretch = self._motion.next_stretch(wanted, arm, self.gate.speed_now_mm_s)
+            stretch = self._motion.next_stretch(wanted, arm, self.gate)
             verdict = self.gate.admit(stretch, arm) if stretch else None
             if isinstance(verdict, Move):
                 self._halted_t, self.reason = -math.inf, ""

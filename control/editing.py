@@ -8,7 +8,6 @@ from gazearm.control.geometry import KeepOutZones, Point
 from gazearm.control.scene import Scene
 from gazearm.errors import InputError
 from gazearm.files import validated
-from gazearm.hardware.dobot.kinematics import HOME_JOINTS_DEG, forward
 
 _SAME_OBJECT_MM = 20.0
 
@@ -41,7 +40,7 @@ def with_zone(scene: Scene, corners: Sequence[Point]) -> Scene:
     if len(corners) < 3:
         raise InputError("A zone needs at least three corners. Click them first.")
     zoned = changed(scene, keep_out=[*scene.keep_out, {"corners": corners}])
-    if KeepOutZones(zoned).gap_mm(*forward(*HOME_JOINTS_DEG)[:2]) < 0:
+    if KeepOutZones(zoned).cover_home:
         raise InputError(
             "That zone covers the place where the arm stands after homing. Undo it, or move the arm's base."
         )

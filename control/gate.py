@@ -153,6 +153,10 @@ class Gate:
         self._queued.append((self._sent_mm, speed_mm_s))
         return Move(*end, float(math.floor(speed_mm_s)))
 
+    def allows(self, x: float, y: float) -> bool:
+        """Whether the tip may stand here, hands aside."""
+        return min(self._setup.scene.bounds.depth_mm(x, y), self._obstacle_gap_mm(x, y), self._zone_gap_mm(x, y)) >= 0
+
     def _view_problem(self, t: float, table: TableView | None) -> str | None:
         if not self._setup.table_camera:
             return None

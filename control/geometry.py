@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import shapely
 
 from gazearm.control.scene import Scene
+from gazearm.hardware.dobot.kinematics import HOME_JOINTS_DEG, forward
 
 Point = tuple[float, float]
 Disc = tuple[float, float, float]  # x, y, radius
@@ -39,8 +40,15 @@ class KeepOutZones:
         """From the arm with its tip at (x, y) to the nearest zone."""
         if self._area is None:
             return math.inf
-        distance_mm: float = self._area.distance(shapely.LineString([(0, 0), (x, y)]))
-        return distance_mm - max(ARM_HALF_WIDTH_MM, load_radius_mm)
+        gap_mm: float = self._area.distance(shapely.LineString([(0, 0), (x, y)])) - ARM_HALF_WIDTH_MM
+        return min(gap_mm, self.tip_distance_mm(x, y) - load_radius_mm) if load_radius_mm else gap_mm
+
+    def tip_distance_mm(self, x: float, y: float) -> float:
+        return math.inf if self._area is None else self._area.distance(shapely.Point(x, y))
+
+    @property
+    def cover_home(self) -> bool:
+        return self.gap_mm(*forward(*HOME_JOINTS_DEG)[:2]) < 0
 
 
 def fixed_obstacles(scene: Scene) -> tuple[Disc, ...]:

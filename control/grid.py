@@ -17,23 +17,23 @@ Floats = NDArray[np.float64]
 
 
 @functools.lru_cache(maxsize=8)
-def _lattice(bounds: Bounds, keep_out: tuple[KeepOut, ...]) -> tuple[Floats, Floats, Floats, Floats]:
-    """Each cell's x, y, depth inside the bounds, and gap to the keep-out zones."""
+def _lattice(bounds: Bounds, keep_out: tuple[KeepOut, ...]) -> tuple[Floats, ...]:
+    """Each cell's x, y, depth inside the bounds, and how far the arm and the tip are from the keep-out zones."""
     half_angle = math.radians(bounds.half_angle_deg)
     first_row = math.floor(bounds.inner_mm * math.cos(half_angle) / CELL_MM) - 1
     last_col = math.ceil(bounds.outer_mm * math.sin(half_angle) / CELL_MM) + 1
     rows, cols = np.arange(first_row, math.ceil(bounds.outer_mm / CELL_MM) + 2), np.arange(-last_col, last_col + 1)
     x, y = np.meshgrid(rows * CELL_MM, cols * CELL_MM, indexing="ij")
     zones = KeepOutZones(Scene(keep_out=keep_out))
-    return x, y, np.vectorize(bounds.depth_mm)(x, y), np.vectorize(zones.gap_mm)(x, y)
+    return x, y, *(np.vectorize(measure)(x, y) for measure in (bounds.depth_mm, zones.gap_mm, zones.tip_distance_mm))
 
 
 class TableGrid:
     def __init__(self, scene: Scene, things: tuple[Disc, ...] = (), load_radius_mm: float = 0.0) -> None:
-        self.x_mm, self.y_mm, depth_mm, zone_gap_mm = _lattice(scene.bounds, scene.keep_out)
+        self.x_mm, self.y_mm, depth_mm, zone_gap_mm, tip_to_zone_mm = _lattice(scene.bounds, scene.keep_out)
         self.origin_mm = float(self.x_mm[0, 0]), float(self.y_mm[0, 0])
         tool_radius_mm = max(TOOL_RADIUS_MM, load_radius_mm)
-        self.clearance_mm: Floats = np.minimum(zone_gap_mm - (tool_radius_mm - TOOL_RADIUS_MM), 1000.0)
+        self.clearance_mm: Floats = np.minimum(zone_gap_mm, tip_to_zone_mm - load_radius_mm).clip(max=1000.0)
         for x, y, radius_mm in fixed_obstacles(scene) + things:
             gap_mm = np.hypot(self.x_mm - x, self.y_mm - y) - radius_mm - tool_radius_mm
             self.clearance_mm = np.minimum(self.clearance_mm, gap_mm)

@@ -33,7 +33,9 @@ class Objects:
         return tuple(self.places) if self.held is None else ()
 
     def see(self, table: TableView) -> None:
-        for index, place in enumerate(table.objects[: len(self.places)]):
+        if len(table.objects) != len(self.places):  # the view is of the scene before a change
+            return
+        for index, place in enumerate(table.objects):
             if place and index != self.held and math.dist(place, self.places[index]) > _SEEN_TO_MOVE_MM:
                 self.places[index] = place
 
@@ -66,6 +68,7 @@ class Errand:
         self.index = index
         self._switched_t: float | None = None
         self._still_s = 0.0
+        self.ignored_s = 0.0  # how long the person has been looking elsewhere
         self.done = False
 
     @property

@@ -23,7 +23,8 @@ _WEIGHTS = {"sleep": 0.15, "pick": 1.0, "place": 0.7, "confirm": 3.0, "stop": 0.
 # In dwells. In point mode the tick is all that stands between looking around and a move.
 _DWELLS = {"sleep": 1.5, "pick": 1.0, "place": 1.2, "confirm": 1.1, "stop": 1.5, "wake": 1.5}
 _GO_DWELLS = 1.9
-_ERRAND_SURVIVES_S = 3.0
+_ERRAND_SURVIVES_S = 3.0  # with the eyes unseen
+_ERRAND_AWAITS_LOOK_S = 10.0  # longer, because children turn to watch the real arm
 
 
 class Interface:
@@ -94,6 +95,8 @@ class Interface:
             self.mode.cancel()
             self.phase, self._gave_up = Phase.PICKING, ""
             self.errand = Errand(self._scene, self._objects, self._objects.places[index], index)
+            self.dwell.progress.clear()
+            self._show()
 
     def _driving_phase(self, now: Moment) -> Phase:
         settled = not now.arm.moving and not self.mode.travelling
@@ -148,6 +151,13 @@ class Interface:
         self.reason = f"The arm is {self.phase}."
         if now.unseen_s > _ERRAND_SURVIVES_S:
             self._give_up("the gaze was lost")
+            return None
+        errand.ignored_s = errand.ignored_s + now.elapsed_s if now.label == ELSEWHERE else 0.0
+        if errand.ignored_s > _ERRAND_AWAITS_LOOK_S:
+            self._give_up("the participant looked away")
+            return None
+        if self.phase is Phase.PLACING and not self._objects.has_room(errand.spot) and self._objects.held is not None:
+            self._give_up("another object is now on that spot")
             return None
         if now.barred or now.label in (ELSEWHERE, self.buttons.get("stop")):
             return None

@@ -116,6 +116,10 @@ class SetTool:
 Command = Move | SetLimits | SetTool | Literal["halt", "home", "clear_alarms", "forget_homing"]
 
 
+def sets_arm_going(command: Command) -> bool:
+    return isinstance(command, Move) or command == "home"
+
+
 @dataclass(frozen=True, slots=True)
 class Event:
     t: float

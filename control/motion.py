@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from gazearm.control.gate import HEIGHT_TOLERANCE_MM, Stretch
+from gazearm.control.gate import HEIGHT_TOLERANCE_MM, Gate, Stretch
 from gazearm.control.messages import TICK_S
 from gazearm.hardware.dobot.path import ALONG_SHARE, TURN_SHARE
 from gazearm.hardware.dobot.state import ArmState
@@ -39,14 +39,16 @@ class Motion:
             self._speed_mm_s = math.dist(position, self._was[1]) / (t - self._was[0]) if self._was else 0.0
             self._was = t, position
 
-    def next_stretch(self, wish: Wish, arm: ArmState, speed_limit_mm_s: float) -> Stretch | None:
+    def next_stretch(self, wish: Wish, arm: ArmState, gate: Gate) -> Stretch | None:
         x, y, z = arm.queue_end
-        speed_mm_s = min(wish.speed_mm_s, speed_limit_mm_s)
+        speed_mm_s = min(wish.speed_mm_s, gate.speed_now_mm_s)
         distance_mm = math.hypot(wish.x - x, wish.y - y)
         if distance_mm < ARRIVED_MM and wish.z is None:
             return None
         height_mm = wish.z if distance_mm < ARRIVED_MM and wish.z is not None else self._carry_z_mm
-        if abs(height_mm - z) > HEIGHT_TOLERANCE_MM:
+        # Homing may have left it high over an obstacle or outside the bounds. It leaves before it sinks.
+        leaving = z > height_mm + HEIGHT_TOLERANCE_MM and distance_mm >= ARRIVED_MM and not gate.allows(x, y)
+        if abs(height_mm - z) > HEIGHT_TOLERANCE_MM and not leaving:
             if self._heading is not None and arm.moving:
                 return None
             self._heading = None

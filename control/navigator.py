@@ -76,6 +76,9 @@ class Navigator:
         if math.dist(here, goal) < 1.5 * CELL_MM or sight.least_on_line(comfort, *start, *end) >= self.berth_mm - 1:
             self.route = [here, goal]
             return goal
+        if sight.nearest_free(self._fixed_comfort, *start, 2)[0] < 0:  # the gate lets it go only outward
+            self.route = [here, self.nearest_place(here)]
+            return self.route[-1]
         path = self._path(comfort, sight.nearest_free(comfort, *start, 6), sight.nearest_free(comfort, *end, 2))
         if path is None:
             return None

@@ -22,7 +22,7 @@ class Step(Mode):
         self._was = now.here
         on_arrow = now.label in layout.arrows
         if self.limit.spent(now.label, on_arrow, now) and on_arrow:
-            self.dwell.progress.clear()
+            self.cancel()
             self.reason = HOLD_OVER
         elif self.dwell.completes(now, settings.dwell_s if on_arrow else None):
             self.held, self._left_mm = now.label, settings.step_mm

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
+from gazearm.control.geometry import KeepOutZones
 from gazearm.control.messages import Command, Observation, Order, Setup
 from gazearm.hardware.dobot import alarms
 
@@ -11,6 +12,7 @@ State = Literal["stopped", "running", "guided", "homing", "latched"]
 PRESS_START = "Press Start when everyone is ready."
 _CLEARING_S = 0.3  # an alarm that was just cleared may still be in a reply on its way
 _HOMING_STARTS_WITHIN_S = 1.0
+_GUIDED_SURVIVES_S = 2.0  # without the keyboard; the arm has stopped well before
 _NO_KEYBOARD = "Click on a gazearm page, so that the stop key can reach it."
 
 
@@ -20,7 +22,7 @@ class Supervisor:
         self._announce = announce
         self.state: State = "latched" if setup.latched else "stopped"
         self.reason = setup.latched or PRESS_START
-        self._changed_t = self._cleared_t = -1e9
+        self._changed_t = self._cleared_t = self._attended_t = -1e9
         self._t = 0.0
 
     def obey(self, order: Order, now: Observation) -> list[Command]:
@@ -41,13 +43,17 @@ class Supervisor:
             case "guide" if self.state in ("stopped", "guided"):
                 self._change_unless(self._why_not_move(now), "guided")
             case "home" if self.state == "stopped":
-                if self._change_unless(self._why_not_home(now), "homing"):
+                if KeepOutZones(self.setup.scene).cover_home:
+                    self.refuse("A keep-out zone covers the place where the arm stands after homing. Move the zone.")
+                elif self._change_unless(self._why_not_home(now), "homing"):
                     self.reason = "Homing. Keep everyone clear: the arm sweeps round on its own."
                     return ["home"]
         return []
 
     def watch(self, now: Observation) -> list[Command]:
         self._t, arm = now.t, now.arm
+        if not self.pause_reason(now):
+            self._attended_t = now.t
         if now.table is not None and now.table.bumped and arm is not None and arm.homed:
             reason = "The camera sees the tip away from where the arm believes it is. Clear, then home the arm."
             return [*self._latch(reason), "forget_homing"]
@@ -67,6 +73,8 @@ class Supervisor:
                 return self._latch("The arm has lost its position. Clear, then home it.")
             if self.state == "running" and not now.pages.participant_visible:
                 return self._stop("The participant's page was closed or hidden. Show it, then press Start.")
+            if self.state == "guided" and now.t > self._attended_t + _GUIDED_SURVIVES_S:
+                return self._stop("The move was called off, because no gazearm page had the keyboard.")
         return []
 
     def pause_reason(self, now: Observation) -> str | None:

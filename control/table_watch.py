@@ -1,7 +1,6 @@
 """Table frames in, what the controller needs to know about the table out."""
 
 import math
-import threading
 from collections import deque
 from collections.abc import Sequence
 
@@ -46,6 +45,7 @@ CHANGED = "Most of the table looks different. If only the light has changed, con
 _HAND_WIDTH_MM = 75.0
 _POSE_AGES_S = (0.0, 0.1, 0.2)  # cameras differ in their delay
 _EXPOSURE_SETTLES_S = 0.4
+_STAYS_CLEAR_S = 1.0  # any later, a hand may have come and would be learned as table
 _FROZEN_AFTER_S = 0.09
 _CHECK_EVERY_S = 0.09
 _MARKERS_EVERY_S = 0.3
@@ -63,7 +63,7 @@ class TableWatch:
         bounds = scene.bounds
         self._blind = coverage_problem(self.mapping, bounds.inner_mm, bounds.outer_mm, bounds.half_angle_deg)
         self._markers = Errand("marker finder", find_markers, threaded)
-        self._relearn = threading.Event()
+        self._frame_t = self._said_clear_t = -math.inf
         self._poses: deque[tuple[float, kinematics.Point]] = deque()
         self._detector: IntruderDetector | None = None
         self._anchor: landmarks.Anchor | None = None
@@ -92,8 +92,12 @@ class TableWatch:
         self._scene = self._scene.model_copy(update={"objects": tuple(objects)})
 
     def relearn(self) -> None:
-        """The table is clear now: take the next frame as the table. This does not excuse a knocked camera."""
-        self._relearn.set()
+        """The table is clear now: learn it, if a usable frame comes at once. This does not excuse a knocked camera."""
+        self._said_clear_t = self._frame_t
+
+    @property
+    def _said_clear(self) -> bool:
+        return self._frame_t - self._said_clear_t <= _STAYS_CLEAR_S
 
     def close(self) -> None:
         self._markers.close()
@@ -104,7 +108,7 @@ class TableWatch:
         self, image: Image, t: float, arm: ArmState | None, objects: Sequence[Point] = (), held: int | None = None
     ) -> TableView:
         """`t` is when the frame arrived, `arm` the newest state, and `objects` where the controller believes them."""
-        image = checked(image)
+        image, self._frame_t = checked(image), t
         self._remember(t, arm)
         small = shrink(image, size_with(WORKING_PIXELS, image))
         problem = self._picture_problem(image, small, t)
@@ -129,7 +133,7 @@ class TableWatch:
             self._knocked = self._anchor is not None and self._anchor.check(small, ignore) != "same"
         if self._knocked:
             return self._refusal(t, KNOCKED)
-        if (self._detector is None or self._relearn.is_set()) and (problem := self._learn(image, small, t, ignore)):
+        if (self._detector is None or self._said_clear) and (problem := self._learn(image, small, t, ignore)):
             return self._refusal(t, problem)
         detector = self._detector
         assert detector and self._bump
@@ -169,7 +173,7 @@ class TableWatch:
             self._unusable_t = t
         if previous is None or not np.array_equal(previous, small):
             self._fresh_t = t
-        resized = self._detector is not None and size_of(image) != self._frame_size and not self._relearn.is_set()
+        resized = self._detector is not None and size_of(image) != self._frame_size and not self._said_clear
         if resized or not self.mapping.fits(image):
             return RESIZED
         if landmarks.covered(small):
@@ -185,8 +189,7 @@ class TableWatch:
             self._recognised_t = t
         if self._setup_problem:
             return self._setup_problem
-        said_clear = self._relearn.is_set()
-        self._relearn.clear()
+        said_clear, self._said_clear_t = self._said_clear, -math.inf
         if self._detector:
             self._detector.close()
         self._detector = IntruderDetector(

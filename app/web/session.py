@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from gazearm.control.controller import Controller
-from gazearm.control.messages import TICK_S, Command, Event, Observation, Order, Setup
+from gazearm.control.messages import TICK_S, Command, Event, Observation, Order, Setup, sets_arm_going
 from gazearm.web import views
 from gazearm.web.activity import Activity
 from gazearm.web.arm_link import ArmLink
@@ -134,16 +134,19 @@ class Session:
         while not self._jobs.empty():
             self._jobs.get()()
         state = self.arm.poll()
-        orders = [self._orders.get() for _ in range(self._orders.qsize())]
+        with self._ordering:
+            orders, stops = [self._orders.get() for _ in range(self._orders.qsize())], self._stops
         if self.arm.fault:
-            orders.insert(0, Order("fault", self.arm.fault))
+            orders.append(Order("fault", self.arm.fault))  # last, so that no Clear wipes it unseen
             self.arm.fault = None
         gaze, table, t = self.gaze.newest, self.table.newest(), time.perf_counter()
         pages = self.presence.take(t, calibrating=self.gaze.steps is not None)
         self.last = now = Observation(t, gaze, state, table, pages, tuple(orders))
         commands, events = self.controller.step(now)
         if not self.finished.is_set():
-            self.arm.send(commands, armed=self.controller.supervisor.state == "running")
+            # Judged as each is sent: a stop may come at any moment after they were decided.
+            standing = (each for each in commands if self._stops == stops or not sets_arm_going(each))
+            self.arm.send(standing, armed=self.controller.supervisor.state == "running")
 
         self.ticks_t.append(t)
         self.table.follow(state, self.controller.objects)

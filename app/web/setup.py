@@ -37,6 +37,7 @@ class GuidedSetup(Activity):
         self._session = session
         self._simulated = simulated  # what the simulated camera shows, when there is one
         self._scene = Scene()
+        self._controlled: tuple[Scene, float] | None = None  # what the controller was last given
         self._step = STEPS[0]
         self._busy = ""
         self._snapshots: dict[str, bytes] | None = None  # until the cameras have been looked for
@@ -58,6 +59,8 @@ class GuidedSetup(Activity):
             raise InputError("The set-up is saved. Run 'gazearm setup' again to change it.")
         try:
             self._act(name, value)
+            if self._controlled != (self._scene, self._x_bias_mm):  # the gate must know every change
+                self._control()
         finally:
             self._busy = ""
 
@@ -144,7 +147,7 @@ class GuidedSetup(Activity):
         session.use_table(TableSource())
         if choice:
             camera = open_camera(choice, self._simulated, session.arm.firmware, lambda line: None)
-            session.use_table(CameraTable(camera, Scene(), session.controller.setup.x_bias_mm))
+            session.use_table(CameraTable(camera, Scene(), self._x_bias_mm))
 
     def _table(self) -> CameraTable:
         if not isinstance(self._session.table, CameraTable):
@@ -155,17 +158,24 @@ class GuidedSetup(Activity):
         link = self._session.arm
         if link.dobot is None:
             link.connect()
-        assert link.dobot
-        self._control(self._scene, Order("clear"), x_bias_mm=link.dobot.x_bias_mm)
+        self._control(Order("clear"))
 
-    def _control(self, scene: Scene, then: Order | None = None, **changes: Any) -> None:
-        """Hand the arm to a new controller for this scene."""
+    @property
+    def _x_bias_mm(self) -> float:
+        dobot = self._session.arm.dobot
+        return dobot.x_bias_mm if dobot else self._session.controller.setup.x_bias_mm
+
+    def _control(self, then: Order | None = None, **changes: Any) -> None:
+        """Hand the arm to a new controller for the scene as it now is."""
         session = self._session
+        self._controlled = scene, x_bias_mm = self._scene, self._x_bias_mm
         scene = scene.model_copy(update={"heights": scene.heights or teaching.UNTAUGHT})
 
         def swap() -> None:
             session.arm.stop()
-            session.controller = Controller(replace(session.controller.setup, scene=scene, **changes))
+            session.controller = Controller(
+                replace(session.controller.setup, scene=scene, x_bias_mm=x_bias_mm, **changes)
+            )
             if then:
                 session.order(then)
 
@@ -191,19 +201,19 @@ class GuidedSetup(Activity):
             heights = teaching.taught_heights(
                 taught["floor"], taught["pick"], taught["carry"] if level == "carry" else None
             )
-            bounds = teaching.reachable_bounds(heights, self._session.controller.setup.x_bias_mm)
+            bounds = teaching.reachable_bounds(heights, self._x_bias_mm)
             start = ((bounds.inner_mm + bounds.outer_mm) / 2, 0)
             self._scene = editing.changed(self._scene, heights=heights, bounds=bounds, start=start)
             taught["carry"] = heights.carry_z_mm
         self._taught = taught
         # Up off the table or the object, so that it can be changed.
-        self._control(self._scene, Order("guide", place=(*arm.queue_end[:2], taught.get("carry", arm.z + 60))))
+        self._control(Order("guide", place=(*arm.queue_end[:2], taught.get("carry", arm.z + 60))))
 
     def _poses(self) -> list[tuple[float, float, float]]:
         if self._scene.heights is None:
             raise InputError("Teach the heights first.")
         bounds, levels = self._scene.bounds, self._scene.heights
-        x_bias_mm = self._session.controller.setup.x_bias_mm
+        x_bias_mm = self._x_bias_mm
         return mappings.suggested_poses(
             bounds.inner_mm, bounds.outer_mm, bounds.half_angle_deg, levels.pick_z_mm, levels.carry_z_mm, x_bias_mm
         )
@@ -251,10 +261,11 @@ class GuidedSetup(Activity):
         save_scene(scene, saved_scene_path(name))
         self._busy = "Starting the table camera."
         if isinstance(table := self._session.table, CameraTable):
-            table.x_bias_mm = self._session.controller.setup.x_bias_mm
+            table.x_bias_mm = self._x_bias_mm
             table.use(scene)
-        self._control(scene, table_camera=self._session.table.guards)
-        self._scene, self._name, self._step = scene, name, "done"
+        self._scene = scene
+        self._control(table_camera=self._session.table.guards)
+        self._name, self._step = name, "done"
 
     def download(self, name: str) -> tuple[bytes, str] | None:
         if name in ("sheet.pdf", "markers.pdf"):

@@ -58,7 +58,7 @@ class Study(Recording):
             return "running"
         if controller.supervisor.state == "guided":
             return "moving"
-        if controller.objects.held is not None:
+        if controller.objects.held is not None or (arm and arm.holding):
             return "holding"
         start = self._start_pose(plan)
         if (
@@ -174,7 +174,11 @@ class Study(Recording):
             self._begin_segment(course, plan, **changes)
             self._condition = plan.condition
 
-        self._on_loop(begin)
+        try:
+            self._on_loop(begin)
+        except InputError:
+            session.table.use(session.controller.scene)
+            raise
 
     def _seat(self, typed: str, group: str) -> None:
         recorder, name = self._recorder, checked_name(typed)

@@ -147,6 +147,21 @@ def test_a_hand_that_vanishes_under_the_arm_is_still_there():
     assert not loop.view.hands and loop.rig.firmware.moving
 
 
+@pytest.mark.parametrize("camera", ["covered", "silent"])
+def test_saying_that_the_table_is_clear_does_not_excuse_a_later_hand(camera):
+    loop = Loop(Scene(start=(170, -170)))
+    loop.watch.relearn()
+    if camera == "covered":
+        loop.table.covered = True
+        loop.run(2)
+    else:
+        for _ in range(60):
+            loop.rig.step_with(None, None)
+    loop.table.covered, loop.hands = False, [(260, 100, 40)]
+    loop.run(1.5)
+    assert hand_gap_mm(260, 100, loop.view.hands) < 0
+
+
 def test_a_thing_becomes_one_steady_obstacle_until_it_is_taken_away():
     loop = Loop(Scene(start=(215, -110)))
     for _ in loop.slide((650, 0), (250, 10), 700):

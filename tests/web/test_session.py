@@ -12,9 +12,11 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from gazearm.control.messages import Order, sets_arm_going
 from gazearm.control.scene import SIMULATED_HEIGHTS, Scene
 from gazearm.files import data_folder
 from gazearm.hardware.clock import RealClock
+from gazearm.hardware.dobot.protocol import CP_MOVE, HOME
 from gazearm.sim.firmware.firmware import Firmware
 from gazearm.sim.firmware.ports import PtyPort
 
@@ -131,6 +133,25 @@ def test_the_stop_does_not_wait_for_a_stuck_loop(live, until):
         until(lambda: 242 in stops, 5)
         release.set()
         until(lambda: run.state() == "latched")
+
+
+@pytest.mark.parametrize("order", [Order("home"), Order("guide", place=(230, 0, 0))])
+def test_motion_decided_just_before_a_stop_is_not_sent_after_it(live, until, order):
+    run = live(WIDE)
+    controller, requests = run.session.controller, []
+    decide = controller.step
+
+    def decide_then_stop(now):
+        commands, events = decide(now)
+        if any(map(sets_arm_going, commands)):
+            run.session.stop("pause")
+        return commands, events
+
+    run.firmware.on_request = lambda frame: requests.append(frame.id)
+    controller.step = decide_then_stop
+    run.session.order(order)
+    until(lambda: "Paused" in controller.reason)
+    assert not {HOME, CP_MOVE} & set(requests)
 
 
 def test_a_stop_during_a_slow_clear_is_not_undone(live, until, monkeypatch):

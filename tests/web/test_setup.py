@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from gazearm.control.scene import load_scene
 from gazearm.control.screen import Screen
-from gazearm.control.teaching import reachable_bounds, taught_heights
+from gazearm.control.teaching import UNTAUGHT, reachable_bounds, taught_heights
 from gazearm.errors import InputError
 from gazearm.sim.camera_feed import RenderedCamera
 from gazearm.web.launch import launched_for_setup
@@ -127,6 +127,20 @@ def test_from_nothing_to_a_block_picked_and_placed(live, open_page, until):
     look_until(lambda: firmware.tip[1] < block[1] - 40, lambda seen: seen.arrow(-1, -1))
     look_until(lambda: firmware.held is None, lambda seen: seen.button("place"))
     assert 35 < math.dist(firmware.objects[3], block) < 120
+
+
+def test_the_gate_knows_each_change_at_once_however_the_arm_was_connected(live, until):
+    run = live(launch=lambda options: launched_for_setup("sim", 0))
+    session, act = run.session, run.console.act
+    act("clear", None)
+    act("choose", {"seat": "left", "tool": "gripper"})
+    until(lambda: session.controller.scene.tool == "gripper" and session.controller.scene.heights == UNTAUGHT)
+    for corner in [(140, -90), (260, -90), (260, -130)]:
+        act("mark", ["corner", *map(float, session.activity._view().to_screen(*corner)), 0])
+    act("close_zone", None)
+    until(lambda: session.controller.scene.keep_out)
+    act("undo_zone", None)
+    until(lambda: not session.controller.scene.keep_out)
 
 
 def test_heights_that_cannot_work_are_refused_and_awkward_ones_narrow_the_bounds():

@@ -214,6 +214,20 @@ def test_a_latched_stop_outlives_the_change_of_controller(study, until):
     assert (running.state(), running.recorder.referee) == ("latched", None)
 
 
+def test_a_trial_that_fails_to_begin_leaves_the_table_camera_on_the_old_scene(study, until):
+    running = study()
+    operator, session, watched = Operator(running, until), running.session, []
+    operator.enrol("P01")
+
+    def use_as_the_link_drops(scene):
+        watched.append(scene)
+        session.between_ticks(session.arm._disconnect)
+
+    session.table.use = use_as_the_link_drops
+    assert "no longer waiting" in operator.act("placed")
+    assert watched[0].objects != watched[-1].objects == session.controller.scene.objects
+
+
 def test_a_condition_fixes_settings_without_changing_the_profile(study, until):
     running = study(conditions=[{"name": "steps", "mode": "step", "memory": "none", "trials": 1}])
     operator = Operator(running, until)
