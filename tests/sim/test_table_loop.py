@@ -151,13 +151,15 @@ def test_a_hand_that_vanishes_under_the_arm_is_still_there():
 def test_saying_that_the_table_is_clear_does_not_excuse_a_later_hand(camera):
     loop = Loop(Scene(start=(170, -170)))
     loop.watch.relearn()
+    loop.hands = [(260, 100, 40)]
     if camera == "covered":
         loop.table.covered = True
         loop.run(2)
     else:
         for _ in range(60):
+            loop.table.render(loop.rig.t, loop.rig.firmware.tip, [], None, loop.hands)
             loop.rig.step_with(None, None)
-    loop.table.covered, loop.hands = False, [(260, 100, 40)]
+    loop.table.covered = False
     loop.run(1.5)
     assert hand_gap_mm(260, 100, loop.view.hands) < 0
 

@@ -149,6 +149,8 @@ def test_motion_decided_just_before_a_stop_is_not_sent_after_it(live, until, ord
 
     run.firmware.on_request = lambda frame: requests.append(frame.id)
     controller.step = decide_then_stop
+    until(lambda: not run.session.last.arm.moving)
+    time.sleep(0.2)
     run.session.order(order)
     until(lambda: "Paused" in controller.reason)
     assert not {HOME, CP_MOVE} & set(requests)
