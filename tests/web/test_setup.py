@@ -60,6 +60,9 @@ def test_from_nothing_to_a_block_picked_and_placed(live, open_page, until):
     page.get_by_role("button", name="Everyone is clear").click()
     shows("Simulated arm: homed")
     press("Next")
+    run.session.arm.dobot.suck(True)  # as another program may have left it
+    press("Let go (hold the object first)")
+    until(lambda: not run.session.last.arm.holding)
     lower_to(-70)
     raised_after("It touches the table")
     lower_to(-45)

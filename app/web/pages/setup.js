@@ -76,12 +76,14 @@ const STEPS = {
   heights(body, link) {
     const [wrist, taught] = [p(), p()];
     const nudge = (mm) => button(`${mm > 0 ? "Up" : "Down"} ${Math.abs(mm)} mm`, () => link.act("nudge", mm));
+    const letGo = button("Let go (hold the object first)", () => link.act("let_go"));
     const teach = (level, text) => button(text, () => link.act("teach", level), { className: level === "carry" ? "" : "primary" });
     body.append(p("The arm knows only its wrist's height, and cannot feel a collision. Watch the tool, and keep your hands clear while it moves."),
       list("Lay paper under the tool. Lower it, by 1 mm at the end, until the paper just drags.", "Put one of the objects under the tool, and lower it until it sits on the object as it should to pick it up.", "The carrying height is then set to clear one object with another. Teach a higher one if your obstacles are taller."),
-      row([20, 5, 1, -1, -5].map(nudge)), row(teach("floor", "It touches the table"), teach("pick", "It is on the object"), teach("carry", "Carry at this height")), el("br"), wrist, taught);
+      row(...[20, 5, 1, -1, -5].map(nudge), letGo), row(teach("floor", "It touches the table"), teach("pick", "It is on the object"), teach("carry", "Carry at this height")), el("br"), wrist, taught);
     const names = { floor: "table", pick: "object", carry: "carrying" };
     return (panel) => {
+      letGo.hidden = !link.status.arm.holding;
       say(wrist, `Wrist: ${link.status.arm.position}`);
       say(taught, Object.entries(panel.taught).map(([level, z]) => `${names[level]} ${z.toFixed(1)} mm`).join(", ").replace(/^./, "Taught: $&"));
     };
