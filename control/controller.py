@@ -29,6 +29,7 @@ GUIDED_SPEED_MM_S = 50.0
 
 _LONGEST_TICK_S = 0.1
 _REFINE_AFTER_SAMPLES = 900
+_MEANING_OF_A_LOOK = ("mode", "directions", "arrow_inset", "select_by")
 _MOST_CONFUSION = 0.4
 _LEAST_SLIP = neighbour_slip(0.96)  # even perfect gaze means the wrong arrow now and then
 
@@ -157,7 +158,7 @@ class Controller:
         if asleep and self.layout.slots:
             self.interface.phase = Phase.ASLEEP
         # The look that meant "stay" a moment ago may mean "go" now.
-        means_more = setup.settings.mode != was.settings.mode or (asleep and not self.layout.slots)
+        means_more = any(getattr(setup.settings, name) != getattr(was.settings, name) for name in _MEANING_OF_A_LOOK)
         if means_more and self.supervisor.state == "running":
             return self.supervisor.obey(Order("pause", f"The controls have changed. {PRESS_START}"), now)
         return [] if self.supervisor.state == "homing" else ["halt"]

@@ -13,7 +13,7 @@ PRESS_START = "Press Start when everyone is ready."
 _CLEARING_S = 0.3  # an alarm that was just cleared may still be in a reply on its way
 _HOMING_STARTS_WITHIN_S = 1.0
 _GUIDED_SURVIVES_S = 2.0  # without the keyboard; the arm has stopped well before
-_NO_KEYBOARD = "Click on a gazearm page, so that the stop key can reach it."
+_NO_KEYBOARD = "Click on a gazearm page and close any open list, so that the stop key can reach it."
 
 
 class Supervisor:

@@ -133,7 +133,8 @@ class TableWatch:
             self._knocked = self._anchor is not None and self._anchor.check(small, ignore) != "same"
         if self._knocked:
             return self._refusal(t, KNOCKED)
-        if (self._detector is None or self._said_clear) and (problem := self._learn(image, small, t, ignore)):
+        must_learn = self._detector is None or self._said_clear or self._setup_problem
+        if must_learn and (problem := self._learn(image, small, t, ignore)):
             return self._refusal(t, problem)
         detector = self._detector
         assert detector and self._bump
@@ -187,7 +188,7 @@ class TableWatch:
             verdict = landmarks.compare(self.mapping.landmarks, image, self.mapping.fixed_part(image))
             self._setup_problem = {"same": None, "moved": KNOCKED, "unrecognised": UNRECOGNISED}[verdict]
             self._recognised_t = t
-        if self._setup_problem:
+        if self._setup_problem or (self._detector and not self._said_clear):
             return self._setup_problem
         said_clear, self._said_clear_t = self._said_clear, -math.inf
         if self._detector:

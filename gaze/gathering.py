@@ -1,13 +1,21 @@
 """Calibration by play, for a child who cannot yet follow nine points: a picture takes turns on the left and right."""
 
+from itertools import product
+
+import numpy as np
+
 from gazearm.gaze.calibration import Calibration
 from gazearm.gaze.estimator import CalibrationError, GazeEstimator
 from gazearm.gaze.features import Eye, Features
 from gazearm.gaze.intent_model import GazeModel, ScreenPoint
+from gazearm.gaze.model import EyeModel
 
 SIDES = ((0.14, 0.5), (0.86, 0.5))
 _TURNS_A_ROUND = 4
-_MOST_LOOKS = 12
+_MOST_LOOKS = 16
+# By the number of looks and whether the camera seems mirrored: how many pairs of a left and a right look may be in the
+# wrong order. Chance does as well once in 70 tries or more; for a mirror, where a mistake swaps the sides, in 6,000.
+_MOST_SWAPPED = {(8, False): 0, (12, False): 3, (16, False): 8, (16, True): 1}
 
 
 class Gathering:
@@ -33,13 +41,26 @@ class Gathering:
         if not self._round.done:
             return None
         self._looks = [*self._looks, *zip(self._round.points, self._round.looks, strict=True)][-_MOST_LOOKS:]
-        estimator: GazeEstimator | None = GazeEstimator(self._eye)
-        try:
-            frames = [(features, side) for side, look in self._looks for features in look]
-            assert estimator
-            estimator.calibrate([features for features, _ in frames], [side for _, side in frames])
-        except CalibrationError:
-            estimator = None
+        estimator = self._fitted()
         if estimator is None or len(self._looks) < _MOST_LOOKS:
             self._round = Calibration(self._round.points, eye=self._eye)
         return estimator
+
+    def _fitted(self) -> GazeEstimator | None:
+        estimator = GazeEstimator(self._eye)
+        frames = [(features, side) for side, look in self._looks for features in look]
+        try:
+            estimator.calibrate([features for features, _ in frames], [side for _, side in frames])
+        except CalibrationError:
+            return None
+        assert estimator.calibration
+        return estimator if self._followed_the_picture(estimator.calibration) else None
+
+    def _followed_the_picture(self, model: EyeModel) -> bool:
+        """Any looks can be fitted. These must fall to their own sides more neatly than chance would have them."""
+        rightward = np.sign(model.axes[0].gain)
+        turns: dict[ScreenPoint, list[float]] = {side: [] for side in SIDES}
+        for side, look in self._looks:
+            turns[side].append(rightward * np.mean([features.angles[model.rows, 0] for features in look]))
+        swapped = sum(left >= right for left, right in product(*turns.values()))
+        return swapped <= _MOST_SWAPPED.get((len(self._looks), model.posture.mirrored), -1)

@@ -55,6 +55,10 @@ class Condition(FileModel):
     def _has_trials(self) -> Self:
         if not self.measured:
             raise ValueError("give the number of measured trials, such as trials = 2, or list its targets")
+        if self.measured < len(self.targets):
+            raise ValueError(
+                f"{self.trials} trials would leave some of the {len(self.targets)} targets out; add trials"
+            )
         if self.task == "reach" and any(target.to for target in self.targets):
             raise ValueError("a reach has no 'to'; remove it, or set task = \"pick-and-place\"")
         return self
@@ -136,11 +140,32 @@ class Protocol(FileModel):
         )
         return fixed | {"adapt": self.adaptation == "reset"}
 
+    def check_speeds(self, top_speed_mm_s: float) -> None:
+        """A condition must not be reported at a speed that it never had."""
+        for condition in self.conditions:
+            if (condition.speed_mm_s or 0) > top_speed_mm_s:
+                raise InputError(
+                    f"The condition '{condition.name}' asks for {condition.speed_mm_s:g} mm/s, but this arm keeps to "
+                    f"{top_speed_mm_s:g}. Lower it, raise the scene's limits, or give a real arm a table camera."
+                )
+
     def changes_from(self, other: "Protocol") -> list[str]:
         """The keys that differ in a way that would make it another study."""
         free: Any = {"title": True, "scene": True, "groups": {"__all__": {"size", "person"}}}
         these, those = self.model_dump(exclude=free), other.model_dump(exclude=free)
         return [key for key in these if these[key] != those[key]]
+
+
+def latin_square(count: int) -> list[list[int]]:
+    """Williams's design: each item is in each place, and follows each other item, equally often."""
+    first = [(index + 1) // 2 if index % 2 else -index // 2 % count for index in range(count)]
+    rows = [[(item + shift) % count for item in first] for shift in range(count)]
+    return rows + [row[::-1] for row in rows] if count % 2 and count > 1 else rows
+
+
+def orders(protocol: Protocol) -> list[list[int]]:
+    count = len(protocol.conditions)
+    return latin_square(count) if protocol.order == "latin-square" else [list(range(count))]
 
 
 def one_of(typed: str, choices: Iterable[str], what: str) -> str:

@@ -19,9 +19,8 @@ from gazearm.gaze.intent_model import GazeModel
 from gazearm.study.course import Course, Step, read_courses, steps_of
 from gazearm.study.log import create_log, open_log, plan_row, sole_writer
 from gazearm.study.plan import Plan
-from gazearm.study.protocol import Protocol
+from gazearm.study.protocol import Protocol, orders
 from gazearm.study.referee import Outcome, Referee, has_control
-from gazearm.study.schedule import orders
 from gazearm.study.ticks import Tick, setup_json
 from gazearm.study.writer import Writer, insert
 
@@ -90,16 +89,18 @@ class Recorder:
         if completes:
             course.done.add(completes.key)
 
-    def note_calibration(self, course: Course, kind: str, model: GazeModel, aspect: float, **data: Any) -> None:
-        """Without a validation's own `error`, it is the root mean square that the gaze model expects."""
-        squares = [
-            spread**2 + sum(bias[axis] ** 2 for bias in model.biases) / max(len(model.biases), 1)
-            for axis, spread in enumerate(model.spread)
-        ]
-        data.setdefault("error", math.sqrt(squares[0] * aspect**2 + squares[1]) / math.hypot(aspect, 1))
+    def note_calibration(self, course: Course, kind: str, model: GazeModel | None, aspect: float, **data: Any) -> None:
+        """A failed validation has no model. Without an `error`, it is the root mean square that the model expects."""
+        if model:
+            squares = [
+                spread**2 + sum(bias[axis] ** 2 for bias in model.biases) / max(len(model.biases), 1)
+                for axis, spread in enumerate(model.spread)
+            ]
+            data.setdefault("error", math.sqrt(squares[0] * aspect**2 + squares[1]) / math.hypot(aspect, 1))
+            data["gaze_model"] = asdict(model)
         step = course.step
         completes = step if step and step.kind == kind and data.get("usable", True) else None
-        self.note(course, kind, completes, gaze_model=asdict(model), **data)
+        self.note(course, kind, completes, **data)
 
     def begin_segment(self, course: Course, setup: Setup, plan: Plan | None = None) -> None:
         """The ticks from here on are those of a new `Controller(setup)`. `plan` is cued once it is started."""

@@ -46,6 +46,8 @@ class FaceRun:
             estimator, validation = self.steps.finish(), cross_validate(self.steps, aspect)
         else:
             validation = validate(estimator, self.steps, aspect)
+            if not validation.usable:  # such looks must teach the decoder nothing
+                return estimator, Result(validation.summary, validation=validation)
         _, reaction_s = split_reactions(
             [(target, [(t, *estimator.predict(seen)) for t, seen in frames]) for target, _, frames in self._recorded]
         )

@@ -117,10 +117,13 @@ class CameraGaze(GazeSource):
         self.name = self.camera.name
         self.estimator = estimator
         self.gathering: Gathering | None = None
+        self.lure_is_shown = False
         self.any_face_looks = False  # before any calibration, a face toward the screen counts as a look at it
         self.frames: Counter[str] = Counter()
         self._first_t = float("inf")
         self._run: FaceRun | None = None
+        self._judged_run: FaceRun | None = None  # the one whose errors the console shows
+        self._tracker_before: GazeTracker | None = None  # to go back to, should the run come to nothing
         self._recent: deque[Features] = deque(maxlen=_RECENT_FRAMES)
         self._lessons: deque[tuple[list[Features], ScreenPoint]] = deque(maxlen=4)
         self._thread = threading.Thread(target=self._follow, name="face tracking", daemon=True)
@@ -153,26 +156,29 @@ class CameraGaze(GazeSource):
     def use(self, estimator: GazeEstimator) -> None:
         with self._lock:
             self.estimator = estimator
-            self._run = self.steps = None
-            self._tracker.reset()
+            self._run = self._judged_run = self._tracker_before = self.steps = None
+            self._tracker = GazeTracker(estimator)
 
     def calibrate(self, purpose: Purpose, points: list[ScreenPoint], paced: Pacing, eye: Eye) -> None:
         if purpose != "calibrate" and not self.ready:
             raise InputError("There is no calibration yet. Calibrate first.")
         with self._lock:
-            self._tracker.reset()
-            if purpose == "calibrate":  # the old calibration's idea of a blink must not filter the new one
-                self._tracker.estimator = GazeEstimator(eye)
+            assert self.estimator
+            self._tracker = self._tracker_before = self._tracker_before or self._tracker
+            if purpose != "validate":
+                # The old calibration's idea of a blink must not filter the new one.
+                self._tracker = GazeTracker(GazeEstimator(eye) if purpose == "calibrate" else self.estimator)
+                self._tracker.reset()
             self._run = FaceRun(purpose, points, paced, eye)
             self.steps = self._run.steps
 
     def redo(self, index: int) -> None:
         with self._lock:
-            if self._run is None:
+            if self._judged_run is None:
                 super().redo(index)
             else:
-                self._run.steps.redo(index)
-                self.steps = self._run.steps
+                self._judged_run.steps.redo(index)
+                self._run, self.steps = self._judged_run, self._judged_run.steps
 
     def learn(self, target: ScreenPoint) -> None:
         self._lessons.append((list(self._recent.copy()), target))
@@ -197,6 +203,7 @@ class CameraGaze(GazeSource):
     def _take(self, image: NDArray[Any], t: float) -> None:
         assert self.estimator
         if not self.steps:
+            self._tracker, self._tracker_before = self._tracker_before or self._tracker, None
             self._tracker.estimator = self.estimator
         tracked = self._tracker.track(image, t)
         features, gaze = tracked.features, tracked.uv
@@ -212,14 +219,18 @@ class CameraGaze(GazeSource):
         if self.steps and self._run:
             self._run.feed(t, features)
             self._conclude(self._finish)
-        elif (gathering := self.gathering) and (gathered := gathering.feed(t, features if facing else None)):
-            self.estimator = gathered
-            self.on_result(Result("Left and right can now be told apart.", gathering.model))
+        elif gathering := self.gathering:
+            watching = facing and self.lure_is_shown
+            if gathered := gathering.feed(t, features if watching else None):
+                self.estimator = gathered
+                self.on_result(Result("Left and right can now be told apart.", gathering.model))
         if self._lessons and self.ready:
             self.estimator.learn(*self._lessons.popleft())
 
     def _finish(self) -> Result:
         assert self._run and self.estimator
         self.estimator, result = self._run.finish(self.estimator, self.aspect)
-        self.gathering = None
+        self.gathering = self._tracker_before = None
+        if result.validation:
+            self._judged_run = self._run
         return result

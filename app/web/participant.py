@@ -31,7 +31,7 @@ class Participant:
         self._button_at: tuple[float, float] | None = None
         session.gaze.on_result = self._calibrated
         session.gaze.on_refusal = self._refused
-        session.sinks.append(self._learn_from)
+        session.sinks += [self._learn_from, self._note_what_is_shown]
         self._follow_rung()
 
     def seat(self, name: str | None, overrides: dict[str, Any] | None = None) -> None:
@@ -39,7 +39,8 @@ class Participant:
         self.save()
         profile = (load_profile(name) or Profile(checked_name(name))) if name else None
         stored = profile or Profile("unnamed")
-        settings = validated(Settings, stored.settings | (overrides or {}), f"Settings of {stored.name}")
+        remembered = validated(Settings, stored.settings, f"Settings of {stored.name}")
+        settings = validated(Settings, remembered.model_dump() | (overrides or {}), "Settings")
         gaze = self._session.gaze
         # A webcam's scatter says nothing about a pointer's, nor the other way round.
         same_input = (stored.calibration is not None) == isinstance(gaze, CameraGaze)
@@ -50,9 +51,11 @@ class Participant:
         if isinstance(gaze, CameraGaze):
             gaze.use(stored.estimator() if stored.calibration else GazeEstimator(settings.eye))
             gaze.gathering = None
+        if profile and self.profile is None and self.result:
+            self.notice = "The calibration that was made with no profile is not kept, since it may be someone else's."
         self.profile, self._calibrated_for, self.result, self.settings = profile, stored, None, settings
         self._session.order(Order("configure", settings=settings, gaze_model=model))
-        self._model, self._remembered = model, settings
+        self._model, self._remembered = model, remembered
         self._follow_rung()
 
     def change(self, changes: dict[str, Any], remember: bool = True) -> None:
@@ -87,7 +90,7 @@ class Participant:
             return
         estimator = self._session.gaze.estimator
         changes: dict[str, Any] = {"settings": self._remembered.model_dump()}
-        # A session with the pointer leaves a webcam calibration as it is.
+        # A session with the pointer leaves a webcam calibration as it is, and the other way round.
         if estimator and estimator.calibrated:
             calibrated_for = self._calibrated_for
             changes |= {
@@ -95,15 +98,16 @@ class Participant:
                 "camera": calibrated_for.camera,
                 "window": calibrated_for.window,
             }
-        if "calibration" in changes or self.profile.calibration is None:
+        if "calibration" in changes or (estimator is None and self.profile.calibration is None):
             changes["decoder"] = dataclasses.asdict(self._model)
         self.profile = self.profile.model_copy(update=changes)
         save_profile(self.profile)
 
     def _calibrated(self, result: Result) -> None:
         self.notice = ""
+        is_recentre = not (result.model or result.validation)
         self.result = (
-            result if result.model or self.result is None else dataclasses.replace(self.result, summary=result.summary)
+            dataclasses.replace(self.result, summary=result.summary) if self.result and is_recentre else result
         )
         if result.model:
             self._model = result.model
@@ -125,6 +129,11 @@ class Participant:
                 gaze.gathering = None
             elif not gaze.ready:
                 gaze.gathering = gaze.gathering or Gathering(self.settings.eye)
+
+    def _note_what_is_shown(self, now: Observation, commands: list[Command], events: list[Event]) -> None:
+        gaze, supervisor = self._session.gaze, self._session.controller.supervisor
+        if isinstance(gaze, CameraGaze):
+            gaze.lure_is_shown = supervisor.state == "running" and not supervisor.pause_reason(now)
 
     def _learn_from(self, now: Observation, commands: list[Command], events: list[Event]) -> None:
         """A tick that was confirmed, or one of two big pictures, shows where the person was really looking."""

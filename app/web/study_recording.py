@@ -71,7 +71,8 @@ class Recording(Activity):
         recorder, course = self._recorder, self._recorder.course
         if result is None or course is None:
             return
-        if result.model is None or (last and result.model is last.model):
+        before = last or Result("")
+        if result.model is before.model and result.validation is before.validation:
             recorder.note(course, "recentre", text=result.summary)
             return
         data: dict[str, Any] = {"text": result.summary}

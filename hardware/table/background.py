@@ -71,7 +71,8 @@ class Background:
         kept = blobs.total(inside & (then.edges > 0.02) & (np.abs(now.edges - then.edges) < 0.3 * then.edges))
         other = (then.edges > 0.015 + 2 * now.edges_nearby) | (now.edges > 0.015 + 2 * then.edges_nearby)
         relit = (kept > 3 * hand_px) & (blobs.total(inside & other) < np.minimum(0.5 * hand_px, 0.05 * kept))
-        return np.asarray(as_before | relit | (went > 3 * came + 3))
+        # A hand that has only drawn back is one blob with the patch that it left, but has an outline of its own.
+        return np.asarray(as_before | relit | ((went > 3 * came + 3) & (came < hand_px)))
 
     def _show(self, planes: Image, where: Mask) -> None:
         self.look = Look.from_planes(np.where(where, planes, self.look.planes))

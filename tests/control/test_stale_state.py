@@ -96,6 +96,21 @@ def test_a_change_of_mode_needs_start_again(run, travel, press, asleep):
     assert travel(run(rig, rig.rest, 3)) == 0 and "Press Start" in rig.controller.reason
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "look"),
+    [
+        ({"directions": 4}, {}, (0.93, 0.07)),
+        ({}, {"arrow_inset": 0.17}, (0.19, 0.5)),
+        ({"select_by": "switch"}, {}, (0.93, 0.5)),
+    ],
+)
+def test_a_look_that_meant_nothing_does_not_drive_once_the_controls_change(run, travel, before, after, look):
+    rig = Rig(settings=Settings(**before))
+    tips = run(rig, look, 2)
+    rig.order(Order("configure", settings=Settings(**after)))
+    assert travel(tips + run(rig, look, 2)) == 0
+
+
 def test_taking_the_wake_button_away_does_not_wake_the_controls(run, travel, press):
     rig = Rig(start=START)
     press(rig, "sleep")

@@ -164,6 +164,16 @@ def test_saying_that_the_table_is_clear_does_not_excuse_a_later_hand(camera):
     assert hand_gap_mm(260, 100, loop.view.hands) < 0
 
 
+@pytest.mark.parametrize(("there", "back"), [((150, 110), (200, 245)), ((200, 40), (367, 73))])
+def test_a_hand_from_the_start_that_draws_back_a_little_is_still_a_hand(there, back):
+    loop = Loop(hands=[(*there, 40)], seed=0)
+    loop.run(0.5)
+    for _ in loop.slide(there, back, 600):
+        loop.tick()
+    loop.run(2.5)
+    assert hand_gap_mm(*back, loop.view.hands) < 0
+
+
 def test_a_thing_becomes_one_steady_obstacle_until_it_is_taken_away():
     loop = Loop(Scene(start=(215, -110)))
     for _ in loop.slide((650, 0), (250, 10), 700):

@@ -75,6 +75,43 @@ def test_the_stop_key_works_on_either_page_and_latches(moving, open_page, until)
         until(lambda: moving.state() == "running")
 
 
+def test_a_page_with_an_open_list_does_not_count_as_having_the_keyboard(live, open_page, until):
+    run = live()
+    page = open_page(run.server.address("/operator"), (1280, 800))
+    until(lambda: run.session.last.pages.has_keyboard)
+    beat = lambda: run.session.presence._pages[0].beat  # noqa: E731
+    page.get_by_label("Speed").click()
+    until(lambda: not beat().focused)
+    page.keyboard.press("Escape")
+    until(lambda: beat().focused)
+
+
+def test_the_switch_presses_no_button_on_the_operator_s_page(moving, open_page, until):
+    orders = []
+    moving.session.sinks.append(lambda now, *_: orders.extend(order.kind for order in now.orders))
+    operator = open_page(moving.server.address("/operator"), (1280, 800))
+    expect(operator.get_by_role("status")).to_contain_text("Running")
+    pause = operator.get_by_role("button", name="Pause")
+    pause.focus()
+    operator.keyboard.press("Enter")
+    until(lambda: "switch" in orders)
+    assert "pause" not in orders
+    pause.click()
+    expect(pause).not_to_be_focused()
+
+
+def test_a_pointer_left_where_start_was_clicked_is_no_look(live, open_page, until):
+    run = live(Scene(start=(230, 0)))
+    page = open_page(run.server.address(), (1280, 720))
+    page.keyboard.press("o")
+    expect(page.get_by_text("ticks a second")).to_be_visible()
+    page.get_by_role("button", name="Start").click()
+    until(lambda: run.state() == "running")
+    assert stays_still(run, page) and run.firmware.tip[:2] == pytest.approx((230, 0), abs=0.01)
+    page.mouse.move(1190, 360)
+    until(lambda: run.firmware.tip[1] > 10)
+
+
 def test_a_whole_session_on_one_page_by_keyboard(live, open_page, until):
     run = live("blocks", profile="P01")
     page = open_page(run.server.address())

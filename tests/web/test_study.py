@@ -272,7 +272,7 @@ def test_a_webcam_is_validated_until_it_is_usable(study, until):
         if calibrates:
             gaze.estimator = SimpleNamespace(calibrated=False)
         validation = Validation((), error, None, 8, "steer", error < 0.2, "")
-        gaze.on_result(calibrator.Result("", GazeModel(), validation))
+        gaze.on_result(calibrator.Result("", GazeModel() if calibrates or validation.usable else None, validation))
         gaze.steps = None
         running.session.activity._on_loop(lambda: None)
         kinds.append(running.panel()["kind"])

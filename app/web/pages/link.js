@@ -3,6 +3,8 @@ export const withToken = (path) => path + location.search;
 export const isTyping = (event) => event.target.matches?.("textarea, input:not([type=file], [type=checkbox], [type=radio])");
 
 const BEAT_MS = 25;
+// An open list keeps every key for itself, the stop keys included.
+const KEEPS_KEYS = CSS.supports("selector(:open)") ? "select:open" : "select:focus";
 
 export class Link {
   screen = null;
@@ -26,6 +28,9 @@ export class Link {
     };
     for (const name of ["focus", "blur", "visibilitychange"]) addEventListener(name, () => this.beat());
     addEventListener("keydown", (event) => this.#stopKeys(event), { capture: true });
+    addEventListener("contextmenu", (event) => event.preventDefault()); // it would keep the keys too
+    // The participant's switch sends Enter, which must not press the button that was last clicked.
+    addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
 
     // Beats come from drawing, so a page that has frozen or is hidden falls silent.
     let last = 0;
@@ -47,7 +52,7 @@ export class Link {
   beat() {
     this.#send({
       visible: document.visibilityState === "visible",
-      focused: document.hasFocus(),
+      focused: document.hasFocus() && !document.querySelector(KEEPS_KEYS),
       overlay: this.overlay,
       pointer: this.pointer,
       width: Math.max(innerWidth, 1),

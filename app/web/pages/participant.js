@@ -3,11 +3,14 @@ import { Link, isTyping } from "./link.js";
 import { drawScreen } from "./screen.js";
 import { play } from "./sound.js";
 
+const LEAVES_CLICK = 0.15; // of the screen
+
 const link = new Link("participant");
 const [canvas, caption, overlay] = ["screen", "caption", "overlay"].map((id) => document.getElementById(id));
 const panel = new Console(overlay, link, { isOverlay: true, close: () => showOverlay(false) });
 let heard = null;
 let hasRun = false;
+let clickedAt = null; // in the overlay: a pointer left there is the operator's, and no look
 
 function showOverlay(shown) {
   overlay.hidden = !shown;
@@ -17,7 +20,13 @@ function showOverlay(shown) {
   link.beat();
 }
 
-addEventListener("pointermove", (event) => (link.pointer = [event.clientX / innerWidth, event.clientY / innerHeight]));
+const placeOf = (event) => [event.clientX / innerWidth, event.clientY / innerHeight];
+overlay.addEventListener("pointerdown", (event) => ([clickedAt, link.pointer] = [placeOf(event), null]));
+addEventListener("pointermove", (event) => {
+  const [u, v] = placeOf(event);
+  if (clickedAt && Math.hypot(u - clickedAt[0], v - clickedAt[1]) < LEAVES_CLICK) return;
+  [clickedAt, link.pointer] = [null, [u, v]];
+});
 document.documentElement.addEventListener("pointerleave", () => (link.pointer = null));
 addEventListener("keydown", (event) => {
   if (isTyping(event) || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
