@@ -82,6 +82,8 @@ def _model(
     rewards = checks.finite("rewards", rewards)
     checks.require_grid("rewards", rewards)
     ends, solid = (_cells(name, given, rewards.shape) for name, given in (("terminal", terminal), ("walls", walls)))
+    if not isinstance(directions, Iterable):
+        raise InputError(f"directions is {directions!r}; list them, such as (0, 2, 4, 6) for the four straight ones.")
     offered = set(directions)
     if not offered or not offered <= set(range(8)):
         raise InputError(f"directions is {sorted(offered)}; give one or more of 0 (up a row) to 7, clockwise.")

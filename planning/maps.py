@@ -19,6 +19,7 @@ FORMAT_VERSION = 1
 Lines = list[tuple[int, str]]  # each with its number in the file
 
 _SEPARATORS = re.compile(r'[\s,;"]+')
+_EMPTY_FIELD = re.compile(r'[,;][ "]*[,;]|\t\t')
 _HEADER = re.compile(r"(type|height|width|gazearm\W+map)\W+(\w+)\W*|(map)\W*", re.IGNORECASE)
 
 
@@ -53,6 +54,9 @@ def _typed(path: Path, lines: Lines) -> GridMap:
         for number, line in lines:
             if _SEPARATORS.search(line) and not _SEPARATORS.sub("", line).upper().strip("#@SG"):
                 raise InputError(f"{path}, line {number}: a blank is not a cell; {legend}.")
+    for number, line in lines:
+        if _EMPTY_FIELD.search(line.strip(' \t,;"')):
+            raise InputError(f"{path}, line {number}: a blank is not a cell; {legend}.")
     cells = _cells(path, lines, ".#@SG", legend)
     marks: list[Cell | None] = []
     for letter in "SG":

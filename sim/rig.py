@@ -45,12 +45,17 @@ class Rig(Screen):
         mode_factory: ModeFactory | None = None,
     ) -> None:
         table = (scene or Scene()).model_dump()
-        if start is not None:
-            table["start"] = tuple(start)
-        if objects is not None:
-            table["objects"] = [dict(zip(("x", "y"), item, strict=False)) for item in objects]
-        if obstacles is not None:
-            table["obstacles"] = [dict(zip(("x", "y", "radius_mm"), item, strict=False)) for item in obstacles]
+        try:
+            if start is not None:
+                table["start"] = tuple(start)
+            if objects is not None:
+                table["objects"] = [dict(zip(("x", "y"), item, strict=False)) for item in objects]
+            if obstacles is not None:
+                table["obstacles"] = [dict(zip(("x", "y", "radius_mm"), item, strict=False)) for item in obstacles]
+        except TypeError as error:
+            raise InputError(
+                "Rig takes start=(x, y), objects=[(x, y), ...] and obstacles=[(x, y, radius), ...]."
+            ) from error
         self.scene = validated(Scene, table, "Rig")
         settings = validated(Settings, (settings or Settings()).model_dump() | ({"mode": mode} if mode else {}), "Rig")
         super().__init__(Controller(Setup(self.scene, settings, gaze_model or GazeModel()), mode_factory))

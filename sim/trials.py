@@ -20,6 +20,7 @@ from gazearm.sim.eyes import Eyes
 from gazearm.sim.hands import Hand
 from gazearm.sim.mind import Mind
 from gazearm.sim.person import Person
+from gazearm.sim.reach import Reach
 from gazearm.sim.rig import Rig
 
 Task = Literal["reach", "place", "fetch", "watch", "chase"]
@@ -74,10 +75,14 @@ def lay_out(condition: Condition, seed: int) -> tuple[Scene, Point, Point]:
     scene = condition.scene or Scene(start=random_place(rng))
     places = [(item.x, item.y) for item in scene.objects]
     obstacles = fixed_obstacles(scene)
+    reach = Reach(scene) if obstacles or scene.keep_out else None
+
+    def within_reach(place: Point) -> bool:
+        return reach is None or reach.comes_beside(place)
 
     def spaced(place: Point, spacing_mm: float) -> bool:
         clear = obstacle_gap_mm(*place, obstacles) > 10 and scene.bounds.depth_mm(*place) > 0
-        return clear and all(math.dist(place, other) >= spacing_mm for other in places)
+        return clear and within_reach(place) and all(math.dist(place, other) >= spacing_mm for other in places)
 
     def far_place(origin: Point, spacing_mm: float) -> Point:
         return draw_place(rng, lambda place: math.dist(place, origin) >= GOAL_DISTANCE_MM and spaced(place, spacing_mm))
@@ -91,7 +96,11 @@ def lay_out(condition: Condition, seed: int) -> tuple[Scene, Point, Point]:
     if condition.task == "place":
         goal = far_place(scene.start, PLACE_SPACING_MM)
     else:
-        goal = rng.choice([place for place in places if math.dist(place, scene.start) >= GOAL_DISTANCE_MM] or places)
+        goals = [place for place in places if within_reach(place) and math.dist(place, scene.start) > ARRIVAL_MM]
+        if not goals and condition.task in ("reach", "fetch"):
+            raise InputError("Each of the scene's objects is out of the arm's reach, or at the start. Move one.")
+        far = [place for place in goals if math.dist(place, scene.start) >= GOAL_DISTANCE_MM]
+        goal = rng.choice(far or goals or places)
     return scene, goal, far_place(goal, OBJECT_SPACING_MM) if condition.task == "fetch" else goal
 
 

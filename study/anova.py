@@ -121,6 +121,8 @@ def _stratum(
     means = membership.T @ scores / sizes[:, None]
     residuals = scores - membership @ means
     if np.sum(residuals**2) <= least_ss:
-        raise NoTest("The values do not vary from one participant to another, so there is no error to test against.")
+        raise NoTest(
+            "The values, or how they change, do not vary between participants, so there is no error to test against."
+        )
     mean_ss = np.sum(means.sum(axis=0) ** 2) / np.sum(1 / sizes)
     return float(mean_ss), float(sizes @ np.sum((means - scores.mean(axis=0)) ** 2, axis=1)), residuals.T @ residuals

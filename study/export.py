@@ -44,6 +44,9 @@ def export(log: Log, folder: Path, progress: Progress = no_progress) -> list[Pat
                     raise InputError(
                         f"{path} is not as gazearm wrote it. Move it, or choose another folder with --out."
                     )
+                file.readline()
+                if log.simulated and file.read(2) == b"0,":
+                    raise InputError(f"{path} holds real results, and this is a rehearsal. Choose another --out.")
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as drafts:
             _write(Path(drafts, "samples.csv"), COLUMNS["samples.csv"], _samples(log, progress))

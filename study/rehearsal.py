@@ -17,7 +17,7 @@ from gazearm.sim.mind import Mind
 from gazearm.sim.person import Person, load_person
 from gazearm.sim.rig import Rig
 from gazearm.study.course import Course, read_courses
-from gazearm.study.log import open_log, sole_writer
+from gazearm.study.log import export_folder, open_log, sole_writer
 from gazearm.study.plan import Plan
 from gazearm.study.progress import Progress, no_progress
 from gazearm.study.protocol import Protocol
@@ -43,6 +43,8 @@ def rehearse(
     """An unfinished rehearsal of this protocol at `path` is resumed, any other replaced, and a real log refused."""
     planner = Planner(protocol, load_scene(protocol.scene))
     people = {group.name: load_person(group.person) for group in protocol.groups}
+    for person in people.values():
+        Mind(person, 0)  # a faulty model is refused before anything is replaced
     cast = [group.name for group in protocol.groups for _ in range(group.size)]
     details: dict[str, object] = {
         "arm": "Simulated arm",
@@ -91,6 +93,8 @@ def _clear_unless_unfinished(
         else:
             say(f"Replacing the earlier rehearsal in {path}.")
             path.unlink()
+            if export_folder(path).exists():
+                say(f"{export_folder(path)} is still the earlier one's: export again.")
 
 
 class _Sitting:

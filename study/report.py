@@ -17,6 +17,7 @@ from gazearm.study.dictionary import COLUMNS
 from gazearm.study.figures import Figures
 from gazearm.study.log import Log
 from gazearm.study.progress import Progress, no_progress
+from gazearm.study.protocol import Protocol, orders
 from gazearm.study.results import Row
 from gazearm.study.ticks import stored_setup
 from gazearm.study.traces import MOST_PATHS, gather
@@ -32,6 +33,7 @@ def write_report(
     protocol, choices = log.protocol, choices or Choices()
     if protocol is None:
         raise InputError(f"{log.path} is a session of free use, with no trials to report. Export or replay it instead.")
+    _check_replaceable(path, log.simulated)
     people = results.participant_rows(log)
     attempts = pd.DataFrame(results.trial_rows(log), columns=COLUMNS["trials.csv"]).astype(
         dict.fromkeys(_NUMBERS, float)
@@ -67,6 +69,7 @@ def write_report(
     context = {
         "protocol": protocol, "simulated": log.simulated, "withdrawn": log.withdrawn, "choices": choices,
         "people": people, "sizes": Counter(person["group"] for person in people), "cells": cells, "by_trial": by_trial,
+        "orders": len(orders(protocol)), "balanced": _is_balanced(log, protocol),
         "memories": dict(zip(counted.condition, counted.memory, strict=True)), "findings": found,
         "figures": figures,
         "answered": [(field, after) for field, after in results.asked(protocol) if (field.name, after) in answered],
@@ -84,6 +87,22 @@ def write_report(
     }  # fmt: skip
     write_atomically(path, _template().render(context).encode())
     return found
+
+
+def _check_replaceable(path: Path, simulated: bool) -> None:
+    if not (path.is_file() and (page := path.read_bytes())):
+        return
+    if b"Analysed with gazearm" not in page:
+        raise InputError(f"{path} is not a report that gazearm wrote. Move it, or choose another --out.")
+    if simulated and b"<b>Simulated data.</b>" not in page:
+        raise InputError(f"{path} reports real results, and this is a rehearsal. Choose another --out.")
+
+
+def _is_balanced(log: Log, protocol: Protocol) -> bool:
+    """Whether each group has as many people in each order of conditions."""
+    counts = Counter((row["group_name"], row["order_row"]) for row in log.participants())
+    rows = range(len(orders(protocol)))
+    return all(len({counts[group.name, row] for row in rows}) == 1 for group in protocol.groups)
 
 
 def _summary(counted: pd.DataFrame, choices: Choices) -> Row:

@@ -25,7 +25,11 @@ def read_roster(path: Path, protocol: Protocol) -> list[Booking]:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise InputError(f"{path} is a workbook. Open it, choose Save As, and pick CSV UTF-8.")
     headings, rows = _table(path, protocol)
-    pseudonym = next(heading for heading in _PSEUDONYM_HEADINGS if heading in headings)
+    pseudonym, *rivals = (heading for heading in _PSEUDONYM_HEADINGS if heading in headings)
+    # Under any other heading there may be names or record numbers, which must never reach a log.
+    is_certain, cure = pseudonym == "pseudonym", "Rename the column that holds the codes to 'pseudonym'."
+    if rivals and not is_certain:
+        raise InputError(f"{path} has both '{pseudonym}' and '{rivals[0]}'. {cure}")
     questions = {_plain(question.name): question for question in protocol.questions("start")}
     if twice := [heading for heading in (pseudonym, "group", *questions) if headings.count(heading) > 1]:
         raise InputError(f"{path} has two columns called '{twice[0]}'. Keep one.")
@@ -40,6 +44,8 @@ def read_roster(path: Path, protocol: Protocol) -> list[Booking]:
                 protocol.group_named(row.get("group", "")),
                 {question.name: question.checked(row[key]) for key, question in questions.items() if row.get(key)},
             )
+            if not (is_certain or any(map(str.isdigit, booking.pseudonym))):
+                raise InputError(f"The '{pseudonym}' has no digit, so it may be a real name. {cure}")
             if bookings.setdefault(booking.pseudonym.casefold(), booking) is not booking:
                 raise InputError(f"{booking.pseudonym} is listed twice. Keep one.")
         except InputError as error:
@@ -59,7 +65,8 @@ def _table(path: Path, protocol: Protocol) -> tuple[list[str], list[tuple[int, l
         except csv.Error as error:  # as quoted cells give with the wrong separator
             broken.append(f"{path}, line {reader.line_num}: {error}. Check its quotation marks.")
             continue
-        for index, (_, cells) in enumerate(rows):
+        # A title above the headings may hold a word such as "code".
+        for index, (_, cells) in sorted(enumerate(rows), key=lambda row: "pseudonym" not in map(_plain, row[1][1])):
             headings = [_plain(cell) for cell in cells]
             if set(headings) & set(_PSEUDONYM_HEADINGS) and ("group" in headings or len(protocol.groups) == 1):
                 body = [row for row in rows[index + 1 :] if any(row[1]) and row[1] != cells]

@@ -4,32 +4,19 @@ import math
 import random
 from collections.abc import Callable
 
-from scipy import ndimage
-
+from gazearm.control.gate import Gate
 from gazearm.control.geometry import Point
-from gazearm.control.grid import TableGrid
+from gazearm.control.messages import Setup
 from gazearm.control.scene import Scene
 from gazearm.errors import InputError
-from gazearm.hardware.dobot.kinematics import reachable
+from gazearm.sim.reach import Reach
 from gazearm.sim.trials import OBJECT_SPACING_MM
 from gazearm.study.plan import Plan
-from gazearm.study.protocol import Condition, Protocol, Target
+from gazearm.study.protocol import Condition, Protocol, Target, orders
 
 _MARGIN_MM = 8.0  # a drawn place keeps this far from where the arm may not go
 _DRAWS = 500
 _LAYOUTS = 40
-
-
-def latin_square(count: int) -> list[list[int]]:
-    """Williams's design: each item is in each place, and follows each other item, equally often."""
-    first = [(index + 1) // 2 if index % 2 else -index // 2 % count for index in range(count)]
-    rows = [[(item + shift) % count for item in first] for shift in range(count)]
-    return rows + [row[::-1] for row in rows] if count % 2 and count > 1 else rows
-
-
-def orders(protocol: Protocol) -> list[list[int]]:
-    count = len(protocol.conditions)
-    return latin_square(count) if protocol.order == "latin-square" else [list(range(count))]
 
 
 class Planner:
@@ -40,15 +27,14 @@ class Planner:
         carries = any(condition.task != "reach" for condition in protocol.conditions)
         radius_mm = max((item.radius_mm for item in scene.objects), default=12.5)
         self._spacing_mm = max(OBJECT_SPACING_MM, 2 * radius_mm + 20)
-        self._grid = grid = TableGrid(scene, (), radius_mm if carries else 0.0)
-        regions, _ = ndimage.label(~grid.blocked)
-        if not (home := regions[grid.cell(*scene.start)]):
+        protocol.check_speeds(Gate(Setup(scene)).top_speed_mm_s)
+        self.reach = Reach(scene, radius_mm if carries else 0.0)
+        if not self.reach.start_is_free:
             raise InputError("The scene's start is on an edge, an obstacle or a keep-out zone. Move it clear.")
-        self._joined = regions == home
         for condition in protocol.conditions:
             for target in condition.targets:
                 for x, y in filter(None, (target.at, target.to)):
-                    if not self.can_reach((x, y)):
+                    if not self.reach.covers((x, y)):
                         raise InputError(
                             f"The arm cannot get to ({x:g}, {y:g}), listed in the condition '{condition.name}'. "
                             "Move it inside the scene's bounds, and clear of obstacles and keep-out zones."
@@ -56,13 +42,6 @@ class Planner:
                 if math.dist(target.at, scene.start) < 40 or (target.to and math.dist(target.at, target.to) < 40):
                     raise InputError(f"A target in '{condition.name}' needs a move of under 40 mm. Move it further.")
         self.sample = self.plans("", 0)[0]
-
-    def can_reach(self, place: Point, margin_mm: float = 0.0) -> bool:
-        if self.scene.bounds.depth_mm(*place) < margin_mm:
-            return False
-        cell, levels = self._grid.cell(*place), self.scene.levels
-        clear = bool(self._joined[cell] and self._grid.clearance_mm[cell] >= margin_mm)
-        return clear and all(reachable(*place, z) for z in (levels.pick_z_mm, levels.carry_z_mm))
 
     def plans(self, pseudonym: str, order_row: int) -> list[Plan]:
         plans: list[Plan] = []
@@ -135,6 +114,6 @@ class Planner:
                 float(rng.randint(0, int(bounds.outer_mm))),
                 float(rng.randint(-int(bounds.outer_mm), int(bounds.outer_mm))),
             )
-            if suits(place) and self.can_reach(place, _MARGIN_MM):
+            if suits(place) and self.reach.covers(place, _MARGIN_MM):
                 return place
         raise LookupError

@@ -64,9 +64,10 @@ def simulate(
         table = load_scene(scene) if scene else None
         if plot:
             results.check_plot_path(plot)
+        stems_differ = len({Path(name).stem for name in people}) == len(set(people))
         conditions = [
             (
-                Path(name).stem,
+                Path(name).stem if stems_differ else name,
                 Condition(
                     load_person(name),
                     validated(Settings, {"mode": each, "assistance": assistance}, "simulate"),

@@ -38,6 +38,7 @@ class Study(Recording):
     script = "study.js"
 
     def __init__(self, console: Console, recorder: Recorder, planner: Planner, roster: list[Booking]) -> None:
+        planner.protocol.check_speeds(console.session.controller.gate.top_speed_mm_s)
         super().__init__(console, recorder, scene=planner.scene.model_dump(mode="json", exclude={"table_camera"}))
         self._planner, self._protocol = planner, planner.protocol
         self._table = planner.scene.model_copy(update={"table_camera": self._session.controller.scene.table_camera})
@@ -150,7 +151,7 @@ class Study(Recording):
     def _set_up(self, course: Course, plan: Plan) -> None:
         session, participant = self._session, self._participant
         self._recorder.writer.flush()
-        if not all(self._planner.can_reach(place) for place in (plan.start, plan.target, plan.destination) if place):
+        if not all(self._planner.reach.covers(place) for place in (plan.start, plan.target, plan.destination) if place):
             raise InputError(
                 "This trial was planned on another table. Resume with the first --scene, or skip the trial."
             )

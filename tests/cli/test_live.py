@@ -107,6 +107,15 @@ def test_the_table_says_that_the_people_are_simulated_and_keeps_names_as_text(tm
     assert (tmp_path / "paths.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_people_whose_files_share_a_name_are_kept_apart(tmp_path):
+    paths = [tmp_path / folder / "person.toml" for folder in "ab"]
+    for path in paths:
+        path.parent.mkdir()
+        path.write_text("reaction_s = 0.3")
+    cells = json.loads(simulate("--json", "--jobs", 1, "--person", paths[0], "--person", paths[1]))["cells"]
+    assert [cell["person"] for cell in cells] == list(map(str, paths))
+
+
 def test_a_video_is_tracked_at_its_own_rate_and_ends_cleanly(data):
     command = [
         sys.executable,

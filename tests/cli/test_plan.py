@@ -70,6 +70,12 @@ def test_an_unreachable_goal_is_drawn_and_reported(tmp_path, method):
     assert "No path" in (tmp_path / "plan.svg").read_text()
 
 
+def test_a_goal_is_unreachable_with_textbook_rewards_too(tmp_path):
+    (tmp_path / "shut.txt").write_text("S.#..\n..#.G\n")
+    with pytest.raises(Unreachable):
+        run(tmp_path / "shut.txt", "--rewards", "textbook")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -263,3 +263,9 @@ with event.install_recorder("numba:compiler_lock") as compiling:
 print(len(compiling.buffer))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "0\n"
+
+
+def test_a_masked_sample_is_a_missing_one():
+    chain = [0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]]
+    for model in (GaussianHMM(*chain, [0, 1], [0.1, 0.1]), CategoricalHMM(*chain, [[0.8, 0.2], [0.3, 0.7]])):
+        assert model.score(np.ma.array([0, -9, 1], mask=[0, 1, 0])) == model.score([0, np.nan, 1])

@@ -125,6 +125,7 @@ def test_unbounded_utilities_are_an_error(step, has_end):
         ({"confusion": np.diag([1, 1, 1, 0.5, 1, 1, 1, 1])}, r"confusion\[3\] sums to 0.5"),
         ({"confusion": 2 * np.eye(8) - np.eye(8)[::-1]}, r"confusion\[0, 7\] is -1"),
         ({"tolerance": 0}, "tolerance is 0"),
+        ({"directions": 4}, "directions is 4"),
         ({"directions": [8]}, r"directions is \[8\]"),
     ],
 )

@@ -39,6 +39,7 @@ def test_moving_ai_letters_are_terrain(tmp_path):
         ("S.G\n..G", "line 2: there is a second G"),
         ("#####\n#S G#\n#####", "line 2: a blank is not a cell"),
         ("S,,#\n,#,G", "line 1: a blank is not a cell"),
+        ("S,,#,.\n.,,.,G", "line 1: a blank is not a cell"),
         ("gazearm map 2\nS.G", "format 2"),
         ("type octile\nheight 3\nwidth 2\nmap\n..\n..", "height as 3, but the map's is 2"),
         ("." * 5000, "limit is 4096"),

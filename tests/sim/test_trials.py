@@ -4,7 +4,7 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from gazearm.control.scene import load_scene
+from gazearm.control.scene import Scene, load_scene
 from gazearm.control.settings import Settings
 from gazearm.errors import InputError
 from gazearm.sim import Rig
@@ -72,6 +72,19 @@ def test_the_impaired_person_picks_and_places(mode):
     )
 
 
+@pytest.mark.parametrize("task", ["reach", "place", "fetch"])
+def test_no_goal_lies_beyond_a_keep_out_zone(task):
+    scene = Scene(start=(180, -150), keep_out=[{"corners": [(100, 40), (400, 160), (400, 170), (100, 50)]}])
+    for seed in range(10):
+        _, *places = lay_out(Condition(load_person("steady"), task=task, scene=scene), seed)
+        assert all(y < 0.4 * x for x, y in places)
+
+
+def test_an_object_at_the_start_is_no_goal():
+    with pytest.raises(InputError, match="at the start"):
+        lay_out(Condition(load_person("steady"), scene=Scene(objects=[{"x": 240, "y": 0}])), 0)
+
+
 def test_nystagmus():
     assert all(outcome.arrived for outcome in trials(Condition(load_person("nystagmus")), 5))
 
@@ -114,6 +127,7 @@ def test_intervals():
         (lambda: Rig(mode="fly"), "mode"),
         (lambda: Rig(start=(500, 0)), "outside the bounds"),
         (lambda: Rig(obstacles=[(200, 0)]), "radius_mm"),
+        (lambda: Rig(objects=(230, 0)), "objects="),
         (lambda: Rig().button("pik"), "did you mean 'pick'"),
         (lambda: Rig().step((0.5, 0.5), hands=[(1, 2)]), "radius"),
         (lambda: Rig().calibrate(lambda target: None), "too little gaze"),

@@ -8,10 +8,10 @@ from gazearm.control.geometry import fixed_obstacles, obstacle_gap_mm
 from gazearm.control.scene import Scene, load_scene
 from gazearm.errors import InputError
 from gazearm.study.course import steps_of
-from gazearm.study.protocol import Protocol, load_protocol
+from gazearm.study.protocol import Protocol, latin_square, load_protocol
 from gazearm.study.recorder import recording
 from gazearm.study.roster import Booking, read_roster
-from gazearm.study.schedule import Planner, latin_square
+from gazearm.study.schedule import Planner
 
 ONE = '[[conditions]]\nname = "a"\ntrials = 1\n'
 
@@ -59,6 +59,18 @@ def test_no_target_lies_beyond_a_wall():
         Planner(protocol.model_copy(update={"distance_mm": (900, 1000)}), scene)
 
 
+def test_a_speed_that_the_arm_would_not_reach_is_refused():
+    protocol = Protocol(conditions=[{"name": "fast", "trials": 1, "speed_mm_s": 50}])
+    with pytest.raises(InputError, match=r"'fast' asks for 50 mm/s.*keeps to 30"):
+        Planner(protocol, Scene(limits={"speed_mm_s": 30}))
+
+
+def test_a_title_is_not_taken_for_a_roster_s_headings(tmp_path):
+    (tmp_path / "r.csv").write_text("Study,Code\nReach,R1\npseudonym,name,id\nOak,Real Name,485777\n")
+    protocol = Protocol(conditions=[{"name": "a", "trials": 1}])
+    assert read_roster(tmp_path / "r.csv", protocol) == [Booking("Oak", "all", {})]
+
+
 def test_steps_have_breaks_and_questions_where_the_protocol_says():
     protocol = Protocol(
         break_every=2,
@@ -79,6 +91,7 @@ def test_steps_have_breaks_and_questions_where_the_protocol_says():
         (ONE + ONE, "two conditions are called 'a'"),
         ('[[conditions]]\nname = "a"', "number of measured trials"),
         (ONE + "time_limit_s = nan", "time_limit_s"),
+        (ONE + "targets = [{ at = [200, 90] }, { at = [200, -90] }]", "leave some of the 2 targets out"),
         ("format = 2\n" + ONE, "format"),
     ],
 )
@@ -119,6 +132,8 @@ def test_a_roster_as_spreadsheets_save_it(small, tmp_path, text):
         ("id;group;age\nP01;slow;1,234", "age must be a number"),
         ('id,group,remark\nP01,slow,"open\nP02,slow,x', "line 3"),
         ("id,group\n", "lists nobody"),
+        ("ID,Participant,Group\nP01,Real Name,slow", "both 'participant' and 'id'"),
+        ("Participant,Group\nReal Name,slow", "line 2.*may be a real name"),
     ],
 )
 def test_a_bad_roster_is_explained(small, tmp_path, text, message):

@@ -2,6 +2,7 @@ import base64
 import contextlib
 import html
 import re
+import shutil
 import sqlite3
 from xml.etree import ElementTree
 
@@ -16,7 +17,7 @@ from gazearm.study.export import export
 from gazearm.study.log import create_log, open_log
 from gazearm.study.protocol import Protocol
 from gazearm.study.recorder import recording
-from gazearm.study.rehearsal import rehearse
+from gazearm.study.rehearsal import recast, rehearse
 from gazearm.study.report import write_report
 
 
@@ -117,3 +118,40 @@ def test_nothing_but_an_earlier_output_is_overwritten(rehearsed):
         exported(rehearsed)
     with open_log(rehearsed) as log, pytest.raises(InputError, match=r"must end in \.html"):
         write_report(log, rehearsed)
+
+
+def test_a_rehearsal_replaces_no_real_results_and_no_page_of_the_user_s(rehearsed, tmp_path):
+    real, folder = shutil.copy(rehearsed, tmp_path / "real.sqlite"), tmp_path / "results"
+    with contextlib.closing(sqlite3.connect(real)) as db, db:
+        db.execute("UPDATE study SET simulated = 0")
+    with open_log(real) as log:
+        export(log, folder)
+        write_report(log, folder / "report.html")
+    (folder / "paper.html").write_text("<h1>A paper</h1>")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    with open_log(rehearsed) as log:
+        with pytest.raises(InputError, match="real results"):
+            export(log, folder)
+        for name, message in (("report.html", "real results"), ("paper.html", "not a report")):
+            with pytest.raises(InputError, match=message):
+                write_report(log, folder / name)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_faulty_person_leaves_the_earlier_rehearsal(small, rehearsed, tmp_path):
+    (tmp_path / "person.toml").write_text('cognitive_model = "mail"')
+    before = rehearsed.read_bytes()
+    with pytest.raises(InputError):
+        rehearse(recast(small, [str(tmp_path / "person.toml")]), rehearsed)
+    assert rehearsed.read_bytes() == before
+
+
+@pytest.mark.parametrize(("size", "claim"), [(2, "a balanced Latin square"), (3, "only partly balanced")])
+def test_the_report_claims_a_balanced_order_only_if_there_was_one(tmp_path, size, claim):
+    protocol = Protocol(conditions=[{"name": name, "trials": 1} for name in "ab"])
+    with recording(tmp_path / "log.sqlite", protocol) as recorder:
+        for number in range(size):
+            recorder.enrol(f"P{number}", "all", recorder.next_order_row("all"), [])
+    with open_log(tmp_path / "log.sqlite") as log:
+        write_report(log, tmp_path / "report.html")
+    assert claim in (tmp_path / "report.html").read_text("utf-8")
