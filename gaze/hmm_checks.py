@@ -14,7 +14,7 @@ ROW_SUM_SLACK = 1e-6  # admits single-precision rows, which are then scaled to s
 def numbers(name: str, values: ArrayLike) -> Floats:
     try:
         if isinstance(values, np.ma.MaskedArray):
-            values = values.astype(np.float64).filled(np.nan)
+            values = np.where(values.mask, np.nan, values.data)
         return np.asarray(values, dtype=np.float64, order="C")
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold only numbers, in rows of equal length.") from error
