@@ -29,6 +29,11 @@ class Course:
     attempts: dict[int, int] = field(default_factory=dict)  # by position
     results: dict[int, tuple[str, float | None]] = field(default_factory=dict)  # the outcome and time that stand
     gaze_model: dict[str, Any] | None = None  # as calibrated, before any adaptation
+    last_settled: Step | None = None
+
+    @property
+    def consented(self) -> bool:
+        return "consent" in self.done
 
     @property
     def step(self) -> Step | None:
@@ -42,7 +47,8 @@ class Course:
     def settle(self, position: int, outcome: str, time_s: float | None) -> None:
         if outcome in SETTLED:
             self.results[position] = outcome, time_s
-            self.done.add(f"trial {position}")
+            self.done.add(key := f"trial {position}")
+            self.last_settled = next((step for step in self.steps if step.key == key), None)
 
     def reopen(self, position: int) -> None:
         self.results.pop(position, None)

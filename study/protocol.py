@@ -55,10 +55,6 @@ class Condition(FileModel):
     def _has_trials(self) -> Self:
         if not self.measured:
             raise ValueError("give the number of measured trials, such as trials = 2, or list its targets")
-        if self.measured < len(self.targets):
-            raise ValueError(
-                f"{self.trials} trials would leave some of the {len(self.targets)} targets out; add trials"
-            )
         if self.task == "reach" and any(target.to for target in self.targets):
             raise ValueError("a reach has no 'to'; remove it, or set task = \"pick-and-place\"")
         return self

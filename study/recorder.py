@@ -58,7 +58,7 @@ class Recorder:
     def next_order_row(self, group: str) -> int:
         """The order that this group has had least, so that each group is balanced, even after a withdrawal."""
         assert self.protocol
-        known = list(self.courses.values())
+        known = [course for course in list(self.courses.values()) if course.consented]
         in_group = Counter(course.order_row for course in known if course.group == group)
         in_all = Counter(course.order_row for course in known)
         return min(range(len(orders(self.protocol))), key=lambda row: (in_group[row], in_all[row]))
@@ -73,6 +73,8 @@ class Recorder:
 
     def note(self, course: Course, kind: str, completes: Step | None = None, **data: Any) -> None:
         about = completes or course.step
+        if kind in ("note", "adverse") and not (self.prepared or self.referee):
+            about = course.last_settled or about
         self.writer.add(
             insert(
                 "entries",

@@ -50,6 +50,9 @@ class Referee:
 
     def see(self, now: Observation, events: list[Event]) -> Outcome | None:
         measures, plan = self.measures, self.plan
+        if plan.phase != "free" and self._controller.supervisor.state == "homing":  # the arm leaves the person's path
+            self.timed = False
+            return "interrupted"
         elapsed_s, self._t = now.t - self._t, now.t
         was_timed, self.timed = self.timed, has_control(self._controller, now)
         if was_timed:

@@ -69,7 +69,7 @@ def write_report(
     context = {
         "protocol": protocol, "simulated": log.simulated, "withdrawn": log.withdrawn, "choices": choices,
         "people": people, "sizes": Counter(person["group"] for person in people), "cells": cells, "by_trial": by_trial,
-        "orders": len(orders(protocol)), "balanced": _is_balanced(log, protocol),
+        "orders": len(orders(protocol)), "balanced": _is_balanced(people, protocol),
         "memories": dict(zip(counted.condition, counted.memory, strict=True)), "findings": found,
         "figures": figures,
         "answered": [(field, after) for field, after in results.asked(protocol) if (field.name, after) in answered],
@@ -98,11 +98,11 @@ def _check_replaceable(path: Path, simulated: bool) -> None:
         raise InputError(f"{path} reports real results, and this is a rehearsal. Choose another --out.")
 
 
-def _is_balanced(log: Log, protocol: Protocol) -> bool:
+def _is_balanced(people: list[Row], protocol: Protocol) -> bool:
     """Whether each group has as many people in each order of conditions."""
-    counts = Counter((row["group_name"], row["order_row"]) for row in log.participants())
-    rows = range(len(orders(protocol)))
-    return all(len({counts[group.name, row] for row in rows}) == 1 for group in protocol.groups)
+    groups = {person["group"] for person in people}
+    counts = [Counter(person["order"] for person in people if person["group"] == group) for group in groups]
+    return all(len(each) == len(orders(protocol)) and len(set(each.values())) == 1 for each in counts)
 
 
 def _summary(counted: pd.DataFrame, choices: Choices) -> Row:

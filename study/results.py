@@ -60,8 +60,8 @@ def trial_rows(log: Log) -> list[Row]:
 
 
 def participant_rows(log: Log) -> list[Row]:
-    """`answers` is by field and, for a field asked after each condition, by condition."""
-    plans, people = log.plans(), {}
+    """Those who consented. `answers` is by field and, for a field asked after each condition, by condition."""
+    plans, people, consented = log.plans(), {}, set()
     for row in log.participants():
         name = row["participant"]
         people[name] = {
@@ -74,12 +74,15 @@ def participant_rows(log: Log) -> list[Row]:
     for entry in log.entries():
         person, data = people[entry["participant"]], entry["data"]
         person["calibration_error"] = data.get("error", person["calibration_error"])
+        if entry["step"] == "consent":
+            consented.add(entry["participant"])
         if entry["kind"] == "consent":
             person["consent"] = data["given"]
         if entry["kind"] == "fields":
             condition = plans[entry["participant"], entry["position"]].condition if entry["position"] else None
             person["answers"] |= {(field, condition): answer for field, answer in data["answers"].items()}
-    return [person | {"order": " > ".join(person["order"])} for person in people.values()]
+    listed = (person for name, person in people.items() if name in consented or log.protocol is None)
+    return [person | {"order": " > ".join(person["order"])} for person in listed]
 
 
 def asked(protocol: Protocol | None) -> list[tuple[Question, str | None]]:

@@ -32,6 +32,10 @@ class Planner:
         if not self.reach.start_is_free:
             raise InputError("The scene's start is on an edge, an obstacle or a keep-out zone. Move it clear.")
         for condition in protocol.conditions:
+            if condition.measured < len(condition.targets):
+                raise InputError(
+                    f"'{condition.name}' lists more targets than it has trials. Remove some, or add trials."
+                )
             for target in condition.targets:
                 for x, y in filter(None, (target.at, target.to)):
                     if not self.reach.covers((x, y)):

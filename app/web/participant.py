@@ -48,6 +48,7 @@ class Participant:
             model = TypeAdapter(GazeModel).validate_python(stored.decoder if same_input else {})
         except ValidationError as error:
             raise InputError(f"The profile {stored.name} is damaged. Delete it and calibrate again.") from error
+        gaze.cancel_calibration()
         if isinstance(gaze, CameraGaze):
             gaze.use(stored.estimator() if stored.calibration else GazeEstimator(settings.eye))
             gaze.gathering = None

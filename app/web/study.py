@@ -125,6 +125,8 @@ class Study(Recording):
             case "fields", "fields":
                 typed = [(field, request.answers.get(field.name, "")) for field in self._protocol.questions(step.ask)]
                 data = {"answers": {field.name: field.checked(answer) for field, answer in typed if answer.strip()}}
+                if not data["answers"]:  # the participant's switch sends Enter too
+                    raise InputError("Nothing is filled in. Answer, or skip this step.")
             case "break", "break":
                 data = {"lasted_s": self._lasted_s(step)}
             case _:
@@ -184,8 +186,12 @@ class Study(Recording):
     def _seat(self, typed: str, group: str) -> None:
         recorder, name = self._recorder, checked_name(typed)
         booking, course = self._roster.get(name.casefold()), recorder.find(name)
-        if course and group and self._protocol.group_named(group) != course.group:
-            raise InputError(f"{course.participant} is already in the group '{course.group}'. Use another pseudonym.")
+        if group and course and course.consented:  # only the form for someone new gives a group
+            raise InputError(
+                f"{course.participant} is already enrolled. Choose them from the list, or another pseudonym."
+            )
+        if group and (known := course or booking) and self._protocol.group_named(group) != known.group:
+            raise InputError(f"{name} is already in the group '{known.group}'. Use another pseudonym.")
         name = course.participant if course else booking.pseudonym if booking else name
         group = course.group if course else booking.group if booking else self._protocol.group_named(group)
         row = recorder.next_order_row(group)
@@ -195,7 +201,7 @@ class Study(Recording):
 
         def begin() -> None:
             self._course = seated = course or recorder.enrol(name, group, row, plans)
-            if "consent" in seated.done:  # nothing of a person is logged before that
+            if seated.consented:  # nothing of a person is logged before that
                 self._begin_segment(seated)
 
         self._on_loop(begin)
@@ -237,6 +243,13 @@ class Study(Recording):
         if idle and self._session.controller.supervisor.state == "running":
             self._session.order(Order("pause", self._ended or "No trial is under way."))
         self._ended = ""
+        if self._recorder.prepared and any(order.settings for order in now.orders):
+            self._session.between_ticks(self._prepare_again)
+
+    def _prepare_again(self) -> None:
+        """A trial is exported with the settings that its segment began with."""
+        if (course := self._course) and (plan := self._recorder.prepared):
+            self._begin_segment(course, plan)
 
     def panel(self) -> dict[str, Any]:
         course, step, recorder = self._course, self._step, self._recorder

@@ -29,8 +29,10 @@ def test_the_latin_square_balances_place_and_succession(count):
 def test_each_group_gets_every_order_however_people_arrive(tmp_path):
     with recording(tmp_path / "log.sqlite", load_protocol("pick-and-place")) as recorder:
         for index, group in enumerate("ababbbaabaab"):
-            recorder.enrol(f"P{index}", group, recorder.next_order_row(group), [])
-    assert len({(course.group, course.order_row) for course in recorder.courses.values()}) == 12
+            recorder.enrol(f"Declined{index}", group, recorder.next_order_row(group), [])
+            course = recorder.enrol(f"P{index}", group, recorder.next_order_row(group), [])
+            recorder.note(course, "consent", course.step, given="consent")
+    assert len({(course.group, course.order_row) for course in recorder.courses.values() if course.consented}) == 12
 
 
 def test_targets_follow_the_seed_and_are_reachable_among_decoys():
@@ -65,6 +67,12 @@ def test_a_speed_that_the_arm_would_not_reach_is_refused():
         Planner(protocol, Scene(limits={"speed_mm_s": 30}))
 
 
+def test_no_listed_target_is_left_out():
+    protocol = Protocol(conditions=[{"name": "a", "trials": 1, "targets": [{"at": (200, 90)}, {"at": (200, -90)}]}])
+    with pytest.raises(InputError, match="more targets than it has trials"):
+        Planner(protocol, Scene())
+
+
 def test_a_title_is_not_taken_for_a_roster_s_headings(tmp_path):
     (tmp_path / "r.csv").write_text("Study,Code\nReach,R1\npseudonym,name,id\nOak,Real Name,485777\n")
     protocol = Protocol(conditions=[{"name": "a", "trials": 1}])
@@ -91,7 +99,6 @@ def test_steps_have_breaks_and_questions_where_the_protocol_says():
         (ONE + ONE, "two conditions are called 'a'"),
         ('[[conditions]]\nname = "a"', "number of measured trials"),
         (ONE + "time_limit_s = nan", "time_limit_s"),
-        (ONE + "targets = [{ at = [200, 90] }, { at = [200, -90] }]", "leave some of the 2 targets out"),
         ("format = 2\n" + ONE, "format"),
     ],
 )

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gazearm.control.scene import Scene
 from gazearm.errors import InputError
 from gazearm.study.analysis import Choices
 from gazearm.study.anova import mixed_anova
@@ -19,6 +20,7 @@ from gazearm.study.protocol import Protocol
 from gazearm.study.recorder import recording
 from gazearm.study.rehearsal import recast, rehearse
 from gazearm.study.report import write_report
+from gazearm.study.schedule import Planner
 
 
 def exported(path):
@@ -150,8 +152,13 @@ def test_a_faulty_person_leaves_the_earlier_rehearsal(small, rehearsed, tmp_path
 def test_the_report_claims_a_balanced_order_only_if_there_was_one(tmp_path, size, claim):
     protocol = Protocol(conditions=[{"name": name, "trials": 1} for name in "ab"])
     with recording(tmp_path / "log.sqlite", protocol) as recorder:
+        recorder.begin_session(lambda: 0.0, gaze="Pointer", arm="Simulated arm")
         for number in range(size):
-            recorder.enrol(f"P{number}", "all", recorder.next_order_row("all"), [])
+            row = recorder.next_order_row("all")
+            course = recorder.enrol(f"P{number}", "all", row, Planner(protocol, Scene()).plans(f"P{number}", row))
+            recorder.note(course, "consent", course.step, given="consent")
+        recorder.enrol("Declined", "all", 0, [])
     with open_log(tmp_path / "log.sqlite") as log:
         write_report(log, tmp_path / "report.html")
-    assert claim in (tmp_path / "report.html").read_text("utf-8")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert claim in page and f"{size} participants took part" in page

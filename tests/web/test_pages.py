@@ -86,16 +86,19 @@ def test_a_page_with_an_open_list_does_not_count_as_having_the_keyboard(live, op
     until(lambda: beat().focused)
 
 
-def test_the_switch_presses_no_button_on_the_operator_s_page(moving, open_page, until):
+def test_the_switch_presses_only_stop_buttons_on_the_operator_s_page(moving, open_page, until):
     orders = []
     moving.session.sinks.append(lambda now, *_: orders.extend(order.kind for order in now.orders))
     operator = open_page(moving.server.address("/operator"), (1280, 800))
     expect(operator.get_by_role("status")).to_contain_text("Running")
-    pause = operator.get_by_role("button", name="Pause")
-    pause.focus()
+    operator.get_by_role("button", name="Home", exact=True).focus()
     operator.keyboard.press("Enter")
     until(lambda: "switch" in orders)
-    assert "pause" not in orders
+    expect(operator.get_by_role("dialog")).to_be_hidden()
+    operator.get_by_role("button", name="Emergency stop").focus()
+    operator.keyboard.press("Enter")
+    until(lambda: moving.state() == "latched")
+    pause = operator.get_by_role("button", name="Pause")
     pause.click()
     expect(pause).not_to_be_focused()
 
@@ -108,8 +111,8 @@ def test_a_pointer_left_where_start_was_clicked_is_no_look(live, open_page, unti
     page.get_by_role("button", name="Start").click()
     until(lambda: run.state() == "running")
     assert stays_still(run, page) and run.firmware.tip[:2] == pytest.approx((230, 0), abs=0.01)
-    page.mouse.move(1190, 360)
-    until(lambda: run.firmware.tip[1] > 10)
+    page.mouse.move(640, 72)
+    until(lambda: run.firmware.tip[0] < 220)
 
 
 def test_a_whole_session_on_one_page_by_keyboard(live, open_page, until):

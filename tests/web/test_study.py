@@ -22,6 +22,7 @@ from gazearm.study.protocol import Protocol
 from gazearm.study.recorder import recording
 from gazearm.study.rehearsal import rehearse
 from gazearm.study.report import write_report
+from gazearm.study.results import trial_rows
 from gazearm.study.roster import Booking
 from gazearm.study.schedule import Planner
 from gazearm.study.withdrawal import withdraw
@@ -199,6 +200,64 @@ def test_pauses_are_counted_apart_and_a_redo_keeps_the_first_attempt(study, unti
     assert [first[key] for key in ("outcome", "redone", "pauses")] == ["abandoned", 1, 1]
     assert [second[key] for key in ("outcome", "redone", "attempt")] == ["skipped", 0, 2]
     assert_replays(tmp_path)
+
+
+def test_someone_new_cannot_be_enrolled_under_a_pseudonym_in_use(study, until):
+    operator = Operator(study([Booking("P02", "second", {})]), until)
+    operator.enrol("P01")
+    operator.act("leave")
+    assert "already enrolled" in operator.act("seat", text="p01", group="first")
+    assert "group 'second'" in operator.act("seat", text="P02", group="first")
+
+
+def test_a_blank_form_does_not_use_up_the_questions(study, until):
+    running = study()
+    operator = Operator(running, until)
+    operator.act("seat", text="P01", group="first")
+    operator.act("consent", given="consent")
+    assert "Nothing is filled in" in operator.act("fields", answers={"GMFCS": " "})
+    assert running.panel()["kind"] == "fields"
+
+
+def test_settings_changed_before_the_cue_are_the_ones_exported(study, until, tmp_path):
+    running = study()
+    operator = Operator(running, until)
+    operator.enrol("P01")
+    operator.act("placed")
+    running.console.act("settings", {"speed_mm_s": 20})
+    running.session.activity._on_loop(lambda: None)
+    assert not operator.act("start")
+    until(lambda: running.recorder.referee)
+    operator.act("skip")
+    running.recorder.writer.flush()
+    with open_log(tmp_path) as log:
+        assert [row["speed_mm_s"] for row in trial_rows(log)] == [20]
+    assert_replays(tmp_path)
+
+
+def test_homing_interrupts_a_trial_which_is_then_offered_again(study, until, tmp_path):
+    running = study()
+    operator = Operator(running, until)
+    operator.enrol("P01")
+    operator.cue()
+    running.console.act("home", "everyone is clear")
+    until(lambda: not running.recorder.referee)
+    running.recorder.writer.flush()
+    with open_log(tmp_path) as log:
+        assert [(trial["outcome"], round(trial["path_mm"])) for trial in log.trials()] == [("interrupted", 0)]
+    assert running.panel()["position"] == 1
+
+
+def test_a_note_and_the_redo_key_refer_to_the_trial_that_ended_last(study, until, tmp_path):
+    running = study(break_s=0, conditions=[{"name": "a", "trials": 3}])
+    operator = Operator(running, until)
+    operator.enrol("P01")
+    for name, value in (("skip", {}), ("skip", {}), ("redo", {"position": 1}), ("skip", {}), ("note", {"text": "x"})):
+        assert not operator.act(name, **value)
+    running.recorder.writer.flush()
+    with open_log(tmp_path) as log:
+        assert [entry["position"] for entry in log.entries() if entry["kind"] == "note"] == [1]
+    assert (running.panel()["last"], running.panel()["position"]) == (1, 3)
 
 
 def test_a_latched_stop_outlives_the_change_of_controller(study, until):

@@ -3,7 +3,7 @@ import { Link, isTyping } from "./link.js";
 import { drawScreen } from "./screen.js";
 import { play } from "./sound.js";
 
-const LEAVES_CLICK = 0.15; // of the screen
+const LEAVES_CLICK = 0.03; // of the screen: more than a hand jogs a mouse
 
 const link = new Link("participant");
 const [canvas, caption, overlay] = ["screen", "caption", "overlay"].map((id) => document.getElementById(id));

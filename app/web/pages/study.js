@@ -26,7 +26,7 @@ export function mount(root, link, close) {
     leave: button("Change participant", () => (panel.stage === "running" ? asking.ask("Press Enter to interrupt this trial and change participant.", () => act("leave")) : act("leave")), { key: "u" }),
   };
   const toolbar = row(...Object.values(tools));
-  const lastTried = () => panel.trials.find((trial) => panel.stage === "running" && trial.position === panel.position) ?? panel.trials.findLast((trial) => trial.result);
+  const lastTried = () => panel.trials.find((trial) => panel.stage === "running" && trial.position === panel.position) ?? panel.trials.find((trial) => trial.result && trial.position === panel.last) ?? panel.trials.findLast((trial) => trial.result);
   const title = el("h2");
   root.append(el("section", { className: "card study", ariaLabel: "The study" }, el("div", { className: "heading" }, title, who), now, timer, trials, toolbar, asking));
 
