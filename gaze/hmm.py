@@ -191,7 +191,8 @@ class CategoricalHMM(HiddenMarkovModel):
         self._log_table, self._table = _log(table), _floored(table, kernels.LIKELIHOOD_FLOOR)
 
     def _samples(self, name: str, x: ArrayLike) -> Indices:
-        values = x if isinstance(x, np.ndarray) and x.dtype.kind in "iu" else checks.numbers(name, x)
+        # Only a plain array: a masked one would hide entries from the check of range, and the kernels trust that.
+        values = x if type(x) is np.ndarray and x.dtype.kind in "iu" else checks.numbers(name, x)
         if values.ndim == 2 and values.shape[1] == 1:
             values = values[:, 0]
         if values.ndim != 1:

@@ -268,4 +268,6 @@ print(len(compiling.buffer))
 def test_a_masked_sample_is_a_missing_one():
     chain = [0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]]
     for model in (GaussianHMM(*chain, [0, 1], [0.1, 0.1]), CategoricalHMM(*chain, [[0.8, 0.2], [0.3, 0.7]])):
-        assert model.score(np.ma.array([0, -9, 1], mask=[0, 1, 0])) == model.score([0, np.nan, 1])
+        masked, missing = np.ma.array([0, 1, -9, 1], mask=[0, 1, 1, 0]), [0, np.nan, np.nan, 1]
+        assert model.score(masked) == model.score(missing)
+        assert (model.fit([masked], iterations=1).transitions == model.fit([missing], iterations=1).transitions).all()
