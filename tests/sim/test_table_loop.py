@@ -174,6 +174,16 @@ def test_a_hand_from_the_start_that_draws_back_a_little_is_still_a_hand(there, b
     assert hand_gap_mm(*back, loop.view.hands) < 0
 
 
+def test_a_table_that_is_not_recognised_when_relearned_holds_the_arm_until_it_is(monkeypatch):
+    loop = Loop()
+    with monkeypatch.context() as patch:
+        patch.setattr(table_watch.landmarks, "compare", lambda *_: "unrecognised")
+        loop.watch.relearn()
+        loop.run(2, loop.rig.arrow(0, 1))
+        assert {view.problem for view in loop.views} == {table_watch.UNRECOGNISED}
+    loop.until(lambda: loop.view.problem is None, 1.5)
+
+
 def test_a_thing_becomes_one_steady_obstacle_until_it_is_taken_away():
     loop = Loop(Scene(start=(215, -110)))
     for _ in loop.slide((650, 0), (250, 10), 700):

@@ -156,6 +156,19 @@ def test_motion_decided_just_before_a_stop_is_not_sent_after_it(live, until, ord
     assert not {HOME, CP_MOVE} & set(requests)
 
 
+def test_a_clear_does_not_wipe_a_fault_that_comes_in_the_same_tick(live, until):
+    run = live(WIDE)
+
+    def clear_as_a_fault_comes():
+        run.session.order(Order("clear"))
+        run.session.arm.fault = "A new fault."
+
+    run.session.stop("emergency_stop")
+    until(lambda: run.state() == "latched")
+    run.session.between_ticks(clear_as_a_fault_comes)
+    until(lambda: run.state() == "latched" and run.session.controller.reason == "A new fault.", 5)
+
+
 def test_a_stop_during_a_slow_clear_is_not_undone(live, until, monkeypatch):
     run = live(WIDE)
     link, connecting, release = run.session.arm, threading.Event(), threading.Event()
