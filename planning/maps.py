@@ -49,13 +49,11 @@ def load_map(name_or_path: str | Path) -> GridMap:
 
 def _typed(path: Path, lines: Lines) -> GridMap:
     legend = "use . for free, # for blocked, S for the start and G for the goal"
-    if not any("." in line for _, line in lines):
-        # With no free cell in sight, blanks were probably meant as free cells and not as separators.
-        for number, line in lines:
-            if _SEPARATORS.search(line) and not _SEPARATORS.sub("", line).upper().strip("#@SG"):
-                raise InputError(f"{path}, line {number}: a blank is not a cell; {legend}.")
+    # With no free cell in sight, blanks were probably meant as free cells and not as separators.
+    no_free_cell = not any("." in line for _, line in lines)
     for number, line in lines:
-        if _EMPTY_FIELD.search(line.strip(' \t,;"')):
+        spaced_out = no_free_cell and _SEPARATORS.search(line) and not _SEPARATORS.sub("", line).upper().strip("#@SG")
+        if spaced_out or _EMPTY_FIELD.search(line.strip(' \t,;"')):
             raise InputError(f"{path}, line {number}: a blank is not a cell; {legend}.")
     cells = _cells(path, lines, ".#@SG", legend)
     marks: list[Cell | None] = []

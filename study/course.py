@@ -29,7 +29,7 @@ class Course:
     attempts: dict[int, int] = field(default_factory=dict)  # by position
     results: dict[int, tuple[str, float | None]] = field(default_factory=dict)  # the outcome and time that stand
     gaze_model: dict[str, Any] | None = None  # as calibrated, before any adaptation
-    last_settled: Step | None = None
+    last_settled: int | None = None  # a trial's position
 
     @property
     def consented(self) -> bool:
@@ -47,8 +47,8 @@ class Course:
     def settle(self, position: int, outcome: str, time_s: float | None) -> None:
         if outcome in SETTLED:
             self.results[position] = outcome, time_s
-            self.done.add(key := f"trial {position}")
-            self.last_settled = next((step for step in self.steps if step.key == key), None)
+            self.done.add(f"trial {position}")
+            self.last_settled = position
 
     def reopen(self, position: int) -> None:
         self.results.pop(position, None)

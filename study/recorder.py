@@ -73,8 +73,9 @@ class Recorder:
 
     def note(self, course: Course, kind: str, completes: Step | None = None, **data: Any) -> None:
         about = completes or course.step
+        position = about and about.plan and about.plan.position
         if kind in ("note", "adverse") and not (self.prepared or self.referee):
-            about = course.last_settled or about
+            position = course.last_settled or position
         self.writer.add(
             insert(
                 "entries",
@@ -83,7 +84,7 @@ class Recorder:
                 t=self.clock(),
                 kind=kind,
                 step=completes and completes.key,
-                position=about and about.plan and about.plan.position,
+                position=position,
                 data=json.dumps(data),
             )
         )

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from gazearm import examples
 from gazearm.control.grid import CELL_MM, TableGrid
@@ -155,11 +154,12 @@ def solve(problem: Problem, method: str, ahead: float, textbook: bool, gamma: fl
             return Answer(name, None)
         return Answer(name, route.cells, expanded=route.expanded)
     if textbook:
+        from scipy import ndimage
+
         field = textbook_field(blocked, goal, confusion, 0.99 if gamma is None else gamma, tolerance, method)
         regions, _ = ndimage.label(~blocked, np.ones((3, 3)))  # the textbook's diagonals cut corners
-        return Answer(
-            SOLVERS[method], field.walk(start) if regions[start] == regions[goal] else None, field, textbook=True
-        )
+        walked = field.walk(start) if regions[start] == regions[goal] else None
+        return Answer(SOLVERS[method], walked, field, textbook=True)
     if ahead == 0:
         raise InputError("--ahead is 0, so no move would ever go as meant. Give a probability above 0.")
     plan = Plan(blocked, goal, confusion, tolerance=tolerance)

@@ -13,6 +13,7 @@ from gazearm.gaze.estimator import GazeEstimator
 from gazearm.gaze.gathering import Gathering
 from gazearm.gaze.intent_model import GazeModel
 from gazearm.gaze.profile import Profile, checked_name, load_profile, save_profile
+from gazearm.study.referee import has_control
 from gazearm.web.calibrator import Result
 from gazearm.web.gaze_sources import CameraGaze
 from gazearm.web.session import Session
@@ -132,9 +133,8 @@ class Participant:
                 gaze.gathering = gaze.gathering or Gathering(self.settings.eye)
 
     def _note_what_is_shown(self, now: Observation, commands: list[Command], events: list[Event]) -> None:
-        gaze, supervisor = self._session.gaze, self._session.controller.supervisor
-        if isinstance(gaze, CameraGaze):
-            gaze.lure_is_shown = supervisor.state == "running" and not supervisor.pause_reason(now)
+        if isinstance(gaze := self._session.gaze, CameraGaze):
+            gaze.lure_is_shown = has_control(self._session.controller, now)
 
     def _learn_from(self, now: Observation, commands: list[Command], events: list[Event]) -> None:
         """A tick that was confirmed, or one of two big pictures, shows where the person was really looking."""

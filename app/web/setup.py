@@ -213,9 +213,13 @@ class GuidedSetup(Activity):
         if self._scene.heights is None:
             raise InputError("Teach the heights first.")
         bounds, levels = self._scene.bounds, self._scene.heights
-        x_bias_mm = self._x_bias_mm
         return mappings.suggested_poses(
-            bounds.inner_mm, bounds.outer_mm, bounds.half_angle_deg, levels.pick_z_mm, levels.carry_z_mm, x_bias_mm
+            bounds.inner_mm,
+            bounds.outer_mm,
+            bounds.half_angle_deg,
+            levels.pick_z_mm,
+            levels.carry_z_mm,
+            self._x_bias_mm,
         )
 
     def _tip_clicked(self, at: Point, camera_height_mm: float | None) -> None:

@@ -36,7 +36,7 @@ def course_view(protocol: Protocol, course: Course, step: Step | None, booking: 
         "group": course.group,
         "kind": step.kind if step else "finished",
         "step": step and step.key,
-        "last": (last := course.last_settled) and last.plan and last.plan.position,
+        "last": course.last_settled,
         "points": protocol.calibration_points,
         "questions": [
             field.model_dump() | {"answer": known.get(field.name, "")}
