@@ -14,15 +14,15 @@ from statistics import median
 import matplotlib.pyplot as plt
 import numpy as np
 
-from gazearm.control.layout import CENTRE, Layout
+from gazearm.control.interaction.layout import CENTRE, Layout
+from gazearm.control.interaction.selection import Dwell, Moment
 from gazearm.control.messages import TICK_S
 from gazearm.control.scene import Scene
-from gazearm.control.selection import Dwell, Moment
 from gazearm.control.settings import Settings
 from gazearm.errors import InputError
-from gazearm.gaze.intent import REST, IntentDecoder
-from gazearm.gaze.intent_model import GazeModel
-from gazearm.sim.traces import ReplayedError, recorded_people
+from gazearm.gaze.intent.decoder import REST, IntentDecoder
+from gazearm.gaze.intent.model import GazeModel
+from gazearm.sim.people.traces import ReplayedError, recorded_people
 
 LAYOUT = Layout(Scene(), Settings(), 16 / 9)
 CELLS = LAYOUT.arrows | {REST: CENTRE}

@@ -17,9 +17,9 @@ import numpy as np
 import pandas as pd
 
 from gazearm.gaze import CalibrationError, GazeEstimator, GazeTracker
-from gazearm.gaze.blink import BlinkDetector
-from gazearm.gaze.intent import IntentDecoder
-from gazearm.gaze.intent_model import GazeModel
+from gazearm.gaze.face.blink import BlinkDetector
+from gazearm.gaze.intent.decoder import IntentDecoder
+from gazearm.gaze.intent.model import GazeModel
 
 # The best of EyeTrax 0.3.1, EyeTrax 0.4.0 and GazeFollower 1.1.0 as published with the splits, and our target.
 PEERS = {"same_run": (15.6, 0.6), "next_run": (23.6, 0.7), "random_targets": (9.9, 0.7)}

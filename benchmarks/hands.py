@@ -13,15 +13,15 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy import ndimage
 
-from gazearm.control.geometry import hand_gap_mm
-from gazearm.control.grid import TableGrid
+from gazearm.control.routing.grid import TableGrid
 from gazearm.control.scene import Scene, SimulatedHand
+from gazearm.control.scene.geometry import hand_gap_mm
 from gazearm.control.settings import Settings
-from gazearm.sim.behaviour import random_place
-from gazearm.sim.hand_trials import hand_condition, outside
-from gazearm.sim.person import load_person
-from gazearm.sim.sweep import Estimate, Summary
-from gazearm.sim.trials import Condition, lay_out, run_trial
+from gazearm.sim.experiments.hand_trials import hand_condition, outside
+from gazearm.sim.experiments.sweep import Estimate, Summary
+from gazearm.sim.experiments.trials import Condition, lay_out, run_trial
+from gazearm.sim.people.behaviour import random_place
+from gazearm.sim.people.person import load_person
 
 MODES = ("steer", "step", "point")
 

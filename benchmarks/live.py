@@ -30,7 +30,7 @@ from gazearm.control.scene import Scene, SimulatedHand
 from gazearm.gaze.estimator import GazeEstimator
 from gazearm.hardware import camera
 from gazearm.hardware.dobot.protocol import CP_MOVE, FORCE_STOP
-from gazearm.sim.hands import Hand
+from gazearm.sim.table.hands import Hand
 from gazearm.web.launch import Options, launched
 from gazearm.web.study_recording import FreeUse, free_use_log
 

@@ -7,11 +7,11 @@ from statistics import fmean, median
 
 from gazearm.control.messages import TICK_S
 from gazearm.control.settings import Settings
-from gazearm.sim.baselines import Baseline
-from gazearm.sim.person import load_person
-from gazearm.sim.results import NOTE, run_cells, time_ratio
-from gazearm.sim.sweep import Estimate, Summary, Sweep, as_baseline
-from gazearm.sim.trials import Condition, calibrated_rig, lay_out, run_trial
+from gazearm.sim.experiments.baselines import Baseline
+from gazearm.sim.experiments.results import NOTE, run_cells, time_ratio
+from gazearm.sim.experiments.sweep import Estimate, Summary, Sweep, as_baseline
+from gazearm.sim.experiments.trials import Condition, calibrated_rig, lay_out, run_trial
+from gazearm.sim.people.person import load_person
 
 IMPAIRED = load_person("impaired")
 

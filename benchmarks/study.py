@@ -19,14 +19,14 @@ import numpy as np
 
 from gazearm.control.scene import load_scene
 from gazearm.sim.rig import Rig
-from gazearm.study import ticks
-from gazearm.study.course import read_courses
-from gazearm.study.log import COMPLETED, create_log, open_log
-from gazearm.study.plan import Plan
-from gazearm.study.protocol import load_protocol
-from gazearm.study.recorder import Recorder, recording
-from gazearm.study.rehearsal import rehearse
-from gazearm.study.schedule import Planner
+from gazearm.study.design.plan import Plan
+from gazearm.study.design.protocol import load_protocol
+from gazearm.study.design.schedule import Planner
+from gazearm.study.log import ticks
+from gazearm.study.log.reader import COMPLETED, create_log, open_log
+from gazearm.study.run.course import read_courses
+from gazearm.study.run.recorder import Recorder, recording
+from gazearm.study.run.rehearsal import rehearse
 
 KILLS = 100
 EXAMPLE = load_protocol("reach-study")

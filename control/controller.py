@@ -5,21 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from gazearm.control.gate import Gate
-from gazearm.control.handling import Objects
-from gazearm.control.interface import MODES, Interface, ModeFactory
-from gazearm.control.layout import ARROWS, Layout
+from gazearm.control.interaction.handling import Objects
+from gazearm.control.interaction.interface import MODES, Interface, ModeFactory
+from gazearm.control.interaction.layout import ARROWS, Layout
+from gazearm.control.interaction.phases import Phase
+from gazearm.control.interaction.selection import Moment
 from gazearm.control.messages import Command, Event, GazeSample, Move, Observation, Order, SetLimits, SetTool, Setup
-from gazearm.control.mode import Context
-from gazearm.control.motion import Motion, Wish
-from gazearm.control.navigator import Navigator, grid_direction
-from gazearm.control.phases import Phase
+from gazearm.control.modes.mode import Context
+from gazearm.control.routing.motion import Motion, Wish
+from gazearm.control.routing.navigator import Navigator, grid_direction
+from gazearm.control.safety.gate import Gate
+from gazearm.control.safety.supervisor import PRESS_START, Supervisor
 from gazearm.control.scene import Scene
-from gazearm.control.selection import Moment
 from gazearm.control.settings import Settings
-from gazearm.control.supervisor import PRESS_START, Supervisor
-from gazearm.gaze.intent import ELSEWHERE, IntentDecoder, is_off_screen
-from gazearm.gaze.intent_model import Floats, ScreenPoint
+from gazearm.gaze.intent.decoder import ELSEWHERE, IntentDecoder, is_off_screen
+from gazearm.gaze.intent.model import Floats, ScreenPoint
 from gazearm.hardware.dobot.state import ArmState
 from gazearm.planning.directions import neighbour_slip
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from gazearm.control.geometry import Disc, Point
 from gazearm.control.scene import Scene
+from gazearm.control.scene.geometry import Disc, Point
 from gazearm.control.settings import Settings
-from gazearm.gaze.intent_model import GazeModel, ScreenPoint
+from gazearm.gaze.intent.model import GazeModel, ScreenPoint
 from gazearm.hardware.dobot.state import ArmState
 
 TICK_S = 1 / 30

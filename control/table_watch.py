@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gazearm.control.geometry import Disc, Point
 from gazearm.control.messages import TableView
 from gazearm.control.scene import Scene, TableObject
+from gazearm.control.scene.geometry import Disc, Point
 from gazearm.errors import InputError
 from gazearm.hardware.dobot import kinematics
 from gazearm.hardware.dobot.state import ArmState

@@ -1,7 +1,10 @@
-from .calibration import Calibration as Calibration
+from .calibration.procedure import Calibration as Calibration
+from .calibration.validation import Validation as Validation
+from .calibration.validation import cross_validate as cross_validate
+from .calibration.validation import validate as validate
 from .estimator import CalibrationError as CalibrationError
 from .estimator import GazeEstimator as GazeEstimator
-from .features import Features as Features
+from .face.features import Features as Features
 from .hmm import CategoricalHMM as CategoricalHMM
 from .hmm import GaussianHMM as GaussianHMM
 from .profile import Profile as Profile
@@ -11,6 +14,3 @@ from .profile import load_profile as load_profile
 from .profile import save_profile as save_profile
 from .tracker import GazeTracker as GazeTracker
 from .tracker import Tracked as Tracked
-from .validation import Validation as Validation
-from .validation import cross_validate as cross_validate
-from .validation import validate as validate

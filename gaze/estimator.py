@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gazearm.errors import InputError
-from gazearm.gaze import mesh
-from gazearm.gaze.blink import SHUT
-from gazearm.gaze.drift import Drift
-from gazearm.gaze.features import Eye, Features, Point, as_bgr, checked_eye, eye_rows, measure
-from gazearm.gaze.fitting import CLOSED_SHARE, MIN_SPAN, Look, fit
-from gazearm.gaze.mesh import Floats, Image, Region
-from gazearm.gaze.model import SCREENS_PER_RADIAN, EyeModel
+from gazearm.gaze.calibration.drift import Drift
+from gazearm.gaze.calibration.fitting import CLOSED_SHARE, MIN_SPAN, Look, fit
+from gazearm.gaze.calibration.model import SCREENS_PER_RADIAN, EyeModel
+from gazearm.gaze.face import mesh
+from gazearm.gaze.face.blink import SHUT
+from gazearm.gaze.face.features import Eye, Features, Point, as_bgr, checked_eye, eye_rows, measure
+from gazearm.gaze.face.mesh import Floats, Image, Region
 
 MAX_FRAMES, MAX_LOOKS = 10_000, 1_000
 MIN_RESPONSE = 0.13  # of the eye movement that a laptop's screen calls for

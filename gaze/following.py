@@ -3,11 +3,11 @@
 import math
 from collections import deque
 
-from gazearm.gaze import mesh
-from gazearm.gaze.appearance import Singles, sketch
-from gazearm.gaze.features import Features, measure
-from gazearm.gaze.mesh import Image, Region
-from gazearm.gaze.model import EyeModel
+from gazearm.gaze.calibration.model import EyeModel
+from gazearm.gaze.face import mesh
+from gazearm.gaze.face.appearance import Singles, sketch
+from gazearm.gaze.face.features import Features, measure
+from gazearm.gaze.face.mesh import Image, Region
 
 # Shifts are in face regions (about 30 cm), growth in logarithms, and likeness is a dot product of faces.
 SAME_FACE_SHIFT = 0.25

@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from gazearm import files
 from gazearm.errors import InputError
+from gazearm.gaze.calibration.model import EyeModel
 from gazearm.gaze.estimator import GazeEstimator
-from gazearm.gaze.model import EyeModel
 
 FORMAT_VERSION = 1
 MAX_NAME_LENGTH = 40

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from gazearm.gaze.appearance import sketch
-from gazearm.gaze.blink import BlinkDetector
+from gazearm.gaze.calibration.model import EyeModel
 from gazearm.gaze.estimator import GazeEstimator
-from gazearm.gaze.features import Features, Point, as_bgr, eye_rows
+from gazearm.gaze.face.appearance import sketch
+from gazearm.gaze.face.blink import BlinkDetector
+from gazearm.gaze.face.features import Features, Point, as_bgr, eye_rows
+from gazearm.gaze.face.mesh import Image
 from gazearm.gaze.following import MIN_SIZE_SHARE, FaceFollower
-from gazearm.gaze.mesh import Image
-from gazearm.gaze.model import EyeModel
 
 State = Literal["tracking", "blink", "no_face", "uncalibrated"]
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from gazearm.control.phases import BUTTONS, CONFIRMING, FINISHING, Phase
+from gazearm.control.interaction.phases import BUTTONS, CONFIRMING, FINISHING, Phase
 from gazearm.errors import InputError
 from gazearm.planning.cognitive.model import CognitiveModel, Effect, Space
 from gazearm.planning.cognitive.model_file import load_cognitive_model

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Sequence
 
 from gazearm.control.actuate import actuate
 from gazearm.control.controller import Controller
-from gazearm.control.geometry import Disc, Point
-from gazearm.control.interface import ModeFactory
+from gazearm.control.interaction.interface import ModeFactory
+from gazearm.control.interaction.screen import Screen
 from gazearm.control.messages import TICK_S, Command, Event, GazeSample, Observation, Order, Pages, Setup, TableView
 from gazearm.control.scene import Scene
-from gazearm.control.screen import Screen
+from gazearm.control.scene.geometry import Disc, Point
 from gazearm.control.settings import Settings
 from gazearm.errors import InputError
 from gazearm.files import validated
-from gazearm.gaze.intent_model import GazeModel, ScreenPoint
+from gazearm.gaze.intent.model import GazeModel, ScreenPoint
 from gazearm.hardware.dobot.driver import Dobot
 from gazearm.sim.clock import VirtualClock
 from gazearm.sim.firmware.firmware import Firmware

@@ -11,13 +11,13 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from gazearm.control.geometry import Disc, Point
 from gazearm.control.scene import Scene
+from gazearm.control.scene.geometry import Disc, Point
 from gazearm.hardware.dobot.kinematics import DEFAULT_X_BIAS_MM
 from gazearm.hardware.table import landmarks, lens, markers
 from gazearm.hardware.table.mapping import CameraMapping, Place
 from gazearm.hardware.table.pictures import Image, Size
-from gazearm.sim import table_art as art
+from gazearm.sim.table import art
 
 _CAMERA_MM = (215.0, 12.0, 1080.0)
 _SEES_MM = 900.0  # from the top of the frame to the bottom, on the table

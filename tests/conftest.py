@@ -8,7 +8,8 @@ import pytest
 from hypothesis import settings
 from skimage import data as samples
 
-from gazearm.gaze import GazeEstimator, mesh
+from gazearm.gaze import GazeEstimator
+from gazearm.gaze.face import mesh
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from gazearm.cli.main import app
 from gazearm.control.scene import Scene
 from gazearm.files import read_toml
-from gazearm.sim.person import Person
+from gazearm.sim.people.person import Person
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

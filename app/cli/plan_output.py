@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gazearm.cli.plan_problem import Answer, Problem
-from gazearm.control.grid import CELL_MM
+from gazearm.control.routing.grid import CELL_MM
 from gazearm.errors import InputError
 from gazearm.files import write_atomically
 from gazearm.planning.search import path_length

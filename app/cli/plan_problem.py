@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazearm import examples
-from gazearm.control.grid import CELL_MM, TableGrid
+from gazearm.control.routing.grid import CELL_MM, TableGrid
 from gazearm.control.scene import Scene, load_scene, saved_scene_path
 from gazearm.errors import InputError
 from gazearm.files import suggest

@@ -56,10 +56,10 @@ def simulate(
         from gazearm.control.scene import load_scene
         from gazearm.control.settings import Settings
         from gazearm.files import validated
-        from gazearm.sim import results
-        from gazearm.sim.person import load_person
-        from gazearm.sim.sweep import Sweep
-        from gazearm.sim.trials import Condition
+        from gazearm.sim.experiments import results
+        from gazearm.sim.experiments.sweep import Sweep
+        from gazearm.sim.experiments.trials import Condition
+        from gazearm.sim.people.person import load_person
 
         table = load_scene(scene) if scene else None
         if plot:

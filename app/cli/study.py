@@ -47,11 +47,11 @@ def run(
     """Lead the operator through a study, or resume it."""
     from gazearm.control.scene import load_scene
     from gazearm.files import data_folder
-    from gazearm.study.log import LOG_NAME
-    from gazearm.study.protocol import load_protocol
-    from gazearm.study.recorder import recording
-    from gazearm.study.roster import read_roster
-    from gazearm.study.schedule import Planner
+    from gazearm.study.design.protocol import load_protocol
+    from gazearm.study.design.roster import read_roster
+    from gazearm.study.design.schedule import Planner
+    from gazearm.study.log.reader import LOG_NAME
+    from gazearm.study.run.recorder import recording
     from gazearm.web.launch import Options, launched, serve
     from gazearm.web.study import Study
 
@@ -79,9 +79,9 @@ def rehearse(
 ) -> None:
     """Run a whole protocol with simulated people, and report on it."""
     with _progress_bar() as progress:
-        from gazearm.study import rehearsal
-        from gazearm.study.log import LOG_NAME
-        from gazearm.study.protocol import load_protocol
+        from gazearm.study.design.protocol import load_protocol
+        from gazearm.study.log.reader import LOG_NAME
+        from gazearm.study.run import rehearsal
 
         design = rehearsal.recast(load_protocol(protocol), person or [])
         design = design if seed is None else design.model_copy(update={"seed": seed})
@@ -97,8 +97,8 @@ def export(
 ) -> None:
     """Write trials, samples, events, notes, a wide table and a data dictionary as CSV."""
     with _progress_bar() as progress:
-        from gazearm.study import export as exporting
-        from gazearm.study.log import export_folder, open_log
+        from gazearm.study.analysis import export as exporting
+        from gazearm.study.log.reader import export_folder, open_log
 
         with open_log(log) as opened:
             paths = exporting.export(opened, out or export_folder(opened.path), progress)
@@ -117,9 +117,9 @@ def report(
 ) -> None:
     """Write one self-contained HTML page of results."""
     with _progress_bar() as progress:
-        from gazearm.study.analysis import Choices
-        from gazearm.study.log import open_log
-        from gazearm.study.report import write_report
+        from gazearm.study.analysis.effects import Choices
+        from gazearm.study.analysis.report import write_report
+        from gazearm.study.log.reader import open_log
 
         with open_log(log) as opened:
             page = out or opened.path.parent
@@ -151,8 +151,8 @@ def replay(
     browser: options.Browser = True,
 ) -> None:
     """Show logged trials on a page, or re-run the controller on their input. No arm moves."""
-    from gazearm.study import replay as replaying
-    from gazearm.study.log import open_log
+    from gazearm.study.log.reader import open_log
+    from gazearm.study.run import replay as replaying
 
     with open_log(log) as opened:
         trials = replaying.chosen_trials(opened, participant, trial)
@@ -189,8 +189,8 @@ def withdraw(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Erase one participant from a log, and delete their profile, for good."""
-    from gazearm.study import withdrawal
-    from gazearm.study.log import open_log
+    from gazearm.study.log import withdrawal
+    from gazearm.study.log.reader import open_log
 
     with open_log(log) as opened:
         name = opened.participant_named(pseudonym)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from gazearm.gaze.calibration import Calibration
+from gazearm.gaze.calibration.procedure import Calibration
+from gazearm.gaze.calibration.validation import Validation, cross_validate, validate
 from gazearm.gaze.estimator import GazeEstimator
-from gazearm.gaze.features import Eye, Features
-from gazearm.gaze.intent_model import GazeModel, ScreenPoint, split_reactions
-from gazearm.gaze.validation import Validation, cross_validate, validate
+from gazearm.gaze.face.features import Eye, Features
+from gazearm.gaze.intent.model import GazeModel, ScreenPoint, split_reactions
 
 Purpose = Literal["calibrate", "validate", "recentre"]
 Pacing = Literal["auto", "operator"]

@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
-from gazearm.control.editing import with_object_toggled
-from gazearm.control.layout import CENTRE
+from gazearm.control.interaction.layout import CENTRE
 from gazearm.control.messages import Order
-from gazearm.control.supervisor import PRESS_START
+from gazearm.control.safety.supervisor import PRESS_START
+from gazearm.control.scene.editing import with_object_toggled
 from gazearm.errors import GazearmError, InputError
 from gazearm.files import validated
 from gazearm.web.calibrator import Pacing, Purpose

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from gazearm.control.interaction.screen import Screen
 from gazearm.control.messages import TICK_S, Event, GazeSample, Observation, Order
-from gazearm.control.screen import Screen
-from gazearm.gaze.intent_model import ScreenPoint
-from gazearm.sim.behaviour import Behaviour
-from gazearm.sim.eyes import Eyes
-from gazearm.sim.person import load_person
+from gazearm.gaze.intent.model import ScreenPoint
+from gazearm.sim.people.behaviour import Behaviour
+from gazearm.sim.people.eyes import Eyes
+from gazearm.sim.people.person import load_person
 from gazearm.web.activity import Activity
 from gazearm.web.gaze_sources import GazeSource
 from gazearm.web.session import Session

@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazearm.control.layout import CENTRE
+from gazearm.control.interaction.layout import CENTRE
 from gazearm.control.messages import GazeSample
 from gazearm.errors import InputError
-from gazearm.gaze import mesh
-from gazearm.gaze.calibration import Calibration
+from gazearm.gaze.calibration.gathering import Gathering
+from gazearm.gaze.calibration.procedure import Calibration
 from gazearm.gaze.estimator import GazeEstimator
-from gazearm.gaze.features import Eye, Features
-from gazearm.gaze.gathering import Gathering
-from gazearm.gaze.intent_model import ScreenPoint
+from gazearm.gaze.face import mesh
+from gazearm.gaze.face.features import Eye, Features
+from gazearm.gaze.intent.model import ScreenPoint
 from gazearm.gaze.tracker import GazeTracker, Tracked
 from gazearm.hardware.camera import Camera
 from gazearm.web.calibrator import FaceRun, Pacing, PointerSteps, Purpose, Result

@@ -16,7 +16,7 @@ from gazearm.control.scene import Scene, load_scene
 from gazearm.errors import InputError
 from gazearm.gaze.estimator import GazeEstimator
 from gazearm.hardware.table.mapping import coverage_problem
-from gazearm.sim.camera_feed import RenderedCamera
+from gazearm.sim.table.camera_feed import RenderedCamera
 from gazearm.sim.warm_up import warm_up
 from gazearm.web.arm_link import ArmLink
 from gazearm.web.console import Console

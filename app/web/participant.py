@@ -9,11 +9,11 @@ from gazearm.control.messages import Command, Event, Observation, Order
 from gazearm.control.settings import Settings
 from gazearm.errors import InputError
 from gazearm.files import validated
+from gazearm.gaze.calibration.gathering import Gathering
 from gazearm.gaze.estimator import GazeEstimator
-from gazearm.gaze.gathering import Gathering
-from gazearm.gaze.intent_model import GazeModel
+from gazearm.gaze.intent.model import GazeModel
 from gazearm.gaze.profile import Profile, checked_name, load_profile, save_profile
-from gazearm.study.referee import has_control
+from gazearm.study.run.referee import has_control
 from gazearm.web.calibrator import Result
 from gazearm.web.gaze_sources import CameraGaze
 from gazearm.web.session import Session

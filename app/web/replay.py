@@ -9,8 +9,8 @@ from typing import Any
 
 import pydantic_core
 
-from gazearm.study.log import Log
-from gazearm.study.replay import Replayed, Trial, Verdict, describe, replay
+from gazearm.study.log.reader import Log
+from gazearm.study.run.replay import Replayed, Trial, Verdict, describe, replay
 from gazearm.web import views
 from gazearm.web.activity import Activity
 

@@ -7,12 +7,11 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from gazearm.control import editing, teaching
 from gazearm.control.controller import Controller
-from gazearm.control.geometry import Point
-from gazearm.control.layout import Layout, View
+from gazearm.control.interaction.layout import Layout, View
 from gazearm.control.messages import Event, Observation, Order
-from gazearm.control.scene import Scene, save_scene, saved_scene_path
+from gazearm.control.scene import Scene, editing, save_scene, saved_scene_path, teaching
+from gazearm.control.scene.geometry import Point
 from gazearm.control.settings import Settings
 from gazearm.errors import InputError
 from gazearm.hardware.dobot.state import ArmState

@@ -9,8 +9,8 @@ from gazearm.control.scene import Scene
 from gazearm.errors import InputError
 from gazearm.hardware.camera import Camera, CameraError, list_cameras
 from gazearm.hardware.table.mapping import CameraMapping, coverage_problem, mapping_from_sheet
-from gazearm.sim.camera_feed import RenderedCamera
 from gazearm.sim.firmware.firmware import Firmware
+from gazearm.sim.table.camera_feed import RenderedCamera
 from gazearm.web import pictures
 from gazearm.web.table_source import CameraTable, open_camera
 

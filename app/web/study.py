@@ -9,14 +9,14 @@ from pydantic import BaseModel, JsonValue, TypeAdapter
 from gazearm.control.messages import Command, Event, Observation, Order
 from gazearm.errors import InputError
 from gazearm.files import validated
-from gazearm.gaze.intent_model import GazeModel
+from gazearm.gaze.intent.model import GazeModel
 from gazearm.gaze.profile import checked_name
-from gazearm.study.course import Course, Step
-from gazearm.study.plan import Plan
-from gazearm.study.protocol import checked_text
-from gazearm.study.recorder import Recorder
-from gazearm.study.roster import Booking
-from gazearm.study.schedule import Planner
+from gazearm.study.design.plan import Plan
+from gazearm.study.design.protocol import checked_text
+from gazearm.study.design.roster import Booking
+from gazearm.study.design.schedule import Planner
+from gazearm.study.run.course import Course, Step
+from gazearm.study.run.recorder import Recorder
 from gazearm.web import study_panel
 from gazearm.web.console import Console
 from gazearm.web.study_panel import Stage

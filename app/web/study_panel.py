@@ -3,11 +3,11 @@
 from typing import Any, Literal
 
 from gazearm.control.scene import Scene
-from gazearm.study.course import Course, Step
-from gazearm.study.plan import Plan
-from gazearm.study.protocol import Protocol
-from gazearm.study.referee import Referee
-from gazearm.study.roster import Booking
+from gazearm.study.design.plan import Plan
+from gazearm.study.design.protocol import Protocol
+from gazearm.study.design.roster import Booking
+from gazearm.study.run.course import Course, Step
+from gazearm.study.run.referee import Referee
 
 Stage = Literal["holding", "away", "moving", "placing", "ready", "running"]
 

@@ -14,10 +14,10 @@ from typing import Any
 from gazearm.control.controller import Controller
 from gazearm.control.messages import Command, Event, Observation, Order
 from gazearm.errors import InputError
-from gazearm.study.course import Course
-from gazearm.study.plan import Plan
-from gazearm.study.recorder import Recorder, recording
-from gazearm.study.withdrawal import free_use_folder
+from gazearm.study.design.plan import Plan
+from gazearm.study.log.withdrawal import free_use_folder
+from gazearm.study.run.course import Course
+from gazearm.study.run.recorder import Recorder, recording
 from gazearm.web.activity import Activity
 from gazearm.web.calibrator import Result
 from gazearm.web.console import Console

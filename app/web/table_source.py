@@ -8,18 +8,18 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from gazearm.control.gate import STALE_TABLE_S
-from gazearm.control.geometry import Point
-from gazearm.control.handling import Objects
+from gazearm.control.interaction.handling import Objects
 from gazearm.control.messages import TableView
+from gazearm.control.safety.gate import STALE_TABLE_S
 from gazearm.control.scene import Scene
+from gazearm.control.scene.geometry import Point
 from gazearm.control.table_watch import TableWatch
 from gazearm.errors import InputError
 from gazearm.hardware.camera import Camera
 from gazearm.hardware.dobot.state import ArmState
 from gazearm.hardware.table.mapping import top_view
-from gazearm.sim.camera_feed import RenderedCamera
 from gazearm.sim.firmware.firmware import Firmware
+from gazearm.sim.table.camera_feed import RenderedCamera
 
 
 class TableSource:

@@ -4,12 +4,12 @@ import math
 from typing import Any
 
 from gazearm.control.controller import Controller
-from gazearm.control.geometry import ARM_HALF_WIDTH_MM, Point, fixed_obstacles
-from gazearm.control.layout import ARROWS, View
+from gazearm.control.interaction.layout import ARROWS, View
+from gazearm.control.interaction.phases import CONFIRMING, DRIVING, Phase
 from gazearm.control.messages import TableView
-from gazearm.control.phases import CONFIRMING, DRIVING, Phase
 from gazearm.control.scene import Scene
-from gazearm.gaze.intent import REST
+from gazearm.control.scene.geometry import ARM_HALF_WIDTH_MM, Point, fixed_obstacles
+from gazearm.gaze.intent.decoder import REST
 from gazearm.hardware.dobot.state import ArmState
 
 _COLOURS = {

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from gazearm.cli.main import app
 from gazearm.errors import InputError
-from gazearm.study.log import open_log
+from gazearm.study.log.reader import open_log
 
 
 def gazearm(*words, typed=None):

@@ -6,10 +6,10 @@ import pytest
 from gazearm.control.messages import TICK_S, Order
 from gazearm.control.scene import Scene
 from gazearm.control.settings import Settings
-from gazearm.gaze.intent_model import GazeModel
+from gazearm.gaze.intent.model import GazeModel
 from gazearm.sim import Rig
-from gazearm.sim.eyes import Eyes
-from gazearm.sim.person import load_person
+from gazearm.sim.people.eyes import Eyes
+from gazearm.sim.people.person import load_person
 
 DIRECTIONS = [(dx, dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1) if dx or dy]
 

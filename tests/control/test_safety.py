@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gazearm.control.editing import with_zone
-from gazearm.control.gate import Gate, Stretch, safe_speed_mm_s
 from gazearm.control.messages import TICK_S, GazeSample, Order, Pages, Setup, TableView
+from gazearm.control.safety.gate import Gate, Stretch, safe_speed_mm_s
 from gazearm.control.scene import SIMULATED_HEIGHTS, KeepOut, Limits, Scene
+from gazearm.control.scene.editing import with_zone
 from gazearm.control.settings import Settings
 from gazearm.errors import InputError
-from gazearm.gaze.intent_model import GazeModel
+from gazearm.gaze.intent.model import GazeModel
 from gazearm.sim import Rig
-from gazearm.sim.contacts import approach_speed_mm_s
+from gazearm.sim.table.contacts import approach_speed_mm_s
 
 START = (230, -150)
 TAUGHT = Scene(heights=SIMULATED_HEIGHTS, start=START)

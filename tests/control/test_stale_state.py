@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from gazearm.control.controller import Controller
+from gazearm.control.interaction.phases import Phase
 from gazearm.control.messages import Order, Pages, TableView
-from gazearm.control.phases import Phase
 from gazearm.control.scene import SIMULATED_HEIGHTS, Scene
 from gazearm.control.settings import Settings
 from gazearm.sim import Rig

@@ -4,10 +4,10 @@ import math
 
 import pytest
 
-from gazearm.control.geometry import KeepOutZones, fixed_obstacles, obstacle_gap_mm
 from gazearm.control.messages import Order
 from gazearm.control.scene import Scene
-from gazearm.control.teaching import taught_heights
+from gazearm.control.scene.geometry import KeepOutZones, fixed_obstacles, obstacle_gap_mm
+from gazearm.control.scene.teaching import taught_heights
 from gazearm.sim import Rig
 
 LOW, USUAL = taught_heights(-70, -55, None), taught_heights(-70, -45, None)

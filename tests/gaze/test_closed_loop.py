@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 from gazearm.gaze import GazeEstimator
-from gazearm.gaze.gathering import Gathering
+from gazearm.gaze.calibration.gathering import Gathering
 from gazearm.sim import Rig
-from gazearm.sim.behaviour import Behaviour
-from gazearm.sim.person import Person
+from gazearm.sim.people.behaviour import Behaviour
+from gazearm.sim.people.person import Person
 
 PERSON = Person(reaction_s=0, sees_late_s=0.3)
 

@@ -3,13 +3,13 @@ import math
 import numpy as np
 import pytest
 
-from gazearm.control.layout import Layout
+from gazearm.control.interaction.layout import Layout
 from gazearm.control.scene import Scene
 from gazearm.control.settings import Settings
-from gazearm.gaze.intent import IntentDecoder
-from gazearm.gaze.intent_model import GazeModel
-from gazearm.sim.eyes import Eyes
-from gazearm.sim.person import Person
+from gazearm.gaze.intent.decoder import IntentDecoder
+from gazearm.gaze.intent.model import GazeModel
+from gazearm.sim.people.eyes import Eyes
+from gazearm.sim.people.person import Person
 
 LAYOUT = Layout(Scene(), Settings(), 16 / 9)
 POINTS = LAYOUT.calibration_points()

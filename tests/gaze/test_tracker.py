@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from gazearm.gaze import GazeEstimator, GazeTracker
-from gazearm.gaze.blink import BlinkDetector
+from gazearm.gaze.face.blink import BlinkDetector
 
 
 class Film:

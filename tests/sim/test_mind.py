@@ -3,19 +3,20 @@ from statistics import mean
 import pytest
 
 from gazearm import examples
+from gazearm.control.interaction.phases import BUTTONS, Phase
 from gazearm.control.messages import TICK_S
-from gazearm.control.phases import BUTTONS, Phase
 from gazearm.control.settings import Settings
 from gazearm.errors import InputError
 from gazearm.planning.cognitive.model import reachable
 from gazearm.planning.cognitive.policy import device_policy
-from gazearm.sim import Rig, trials
-from gazearm.sim.behaviour import Behaviour
+from gazearm.sim import Rig
 from gazearm.sim.device_space import ASKING, LOOK_AT_TARGET, USE_ARROWS, WAIT, device_space, in_mode, load_model
-from gazearm.sim.eyes import Eyes
-from gazearm.sim.learning import device_state
-from gazearm.sim.mind import Mind
-from gazearm.sim.person import Person, load_person
+from gazearm.sim.experiments import trials
+from gazearm.sim.people.behaviour import Behaviour
+from gazearm.sim.people.eyes import Eyes
+from gazearm.sim.people.learning import device_state
+from gazearm.sim.people.mind import Mind
+from gazearm.sim.people.person import Person, load_person
 
 START, SOURCE, DESTINATION = (230, -40), (230, 20), (230, 90)
 NOVICE, EXPERT = load_person("novice"), load_person("expert")

@@ -6,9 +6,9 @@ import cv2
 import pytest
 
 from gazearm.control import table_watch
-from gazearm.control.geometry import hand_gap_mm
 from gazearm.control.messages import GazeSample, Order
 from gazearm.control.scene import Scene, TableObject, load_scene
+from gazearm.control.scene.geometry import hand_gap_mm
 from gazearm.control.table_watch import TableWatch
 from gazearm.hardware.table import hand_finder
 from gazearm.hardware.table.mapping import mapping_from_sheet

@@ -8,13 +8,13 @@ from gazearm.control.scene import Scene, load_scene
 from gazearm.control.settings import Settings
 from gazearm.errors import InputError
 from gazearm.sim import Rig
-from gazearm.sim.baselines import Baseline
-from gazearm.sim.contacts import approach_speed_mm_s
-from gazearm.sim.eyes import Eyes
-from gazearm.sim.hand_trials import hand_condition
-from gazearm.sim.person import load_person
-from gazearm.sim.sweep import Estimate, Sweep, as_baseline
-from gazearm.sim.trials import Condition, lay_out, run_trial
+from gazearm.sim.experiments.baselines import Baseline
+from gazearm.sim.experiments.hand_trials import hand_condition
+from gazearm.sim.experiments.sweep import Estimate, Sweep, as_baseline
+from gazearm.sim.experiments.trials import Condition, lay_out, run_trial
+from gazearm.sim.people.eyes import Eyes
+from gazearm.sim.people.person import load_person
+from gazearm.sim.table.contacts import approach_speed_mm_s
 
 IMPAIRED = load_person("impaired")
 

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from gazearm.study.protocol import Protocol
-from gazearm.study.rehearsal import rehearse
+from gazearm.study.design.protocol import Protocol
+from gazearm.study.run.rehearsal import rehearse
 
 
 @pytest.fixture(scope="session")

@@ -4,14 +4,14 @@ from collections import Counter
 
 import pytest
 
-from gazearm.control.geometry import fixed_obstacles, obstacle_gap_mm
 from gazearm.control.scene import Scene, load_scene
+from gazearm.control.scene.geometry import fixed_obstacles, obstacle_gap_mm
 from gazearm.errors import InputError
-from gazearm.study.course import steps_of
-from gazearm.study.protocol import Protocol, latin_square, load_protocol
-from gazearm.study.recorder import recording
-from gazearm.study.roster import Booking, read_roster
-from gazearm.study.schedule import Planner
+from gazearm.study.design.protocol import Protocol, latin_square, load_protocol
+from gazearm.study.design.roster import Booking, read_roster
+from gazearm.study.design.schedule import Planner
+from gazearm.study.run.course import steps_of
+from gazearm.study.run.recorder import recording
 
 ONE = '[[conditions]]\nname = "a"\ntrials = 1\n'
 

@@ -13,20 +13,21 @@ from gazearm.control.messages import GazeSample, Observation, Order, Pages, Setu
 from gazearm.control.scene import Scene, TableObject
 from gazearm.control.settings import Settings
 from gazearm.errors import InputError
-from gazearm.gaze.intent_model import GazeModel
+from gazearm.gaze.intent.model import GazeModel
 from gazearm.gaze.profile import Profile, list_profiles, save_profile
 from gazearm.hardware.dobot.state import ArmState
 from gazearm.sim.rig import Rig
-from gazearm.study import replay, ticks, writer
-from gazearm.study.course import read_courses
-from gazearm.study.export import export
-from gazearm.study.log import open_log
-from gazearm.study.plan import Plan
-from gazearm.study.protocol import Protocol
-from gazearm.study.recorder import recording
-from gazearm.study.rehearsal import rehearse
-from gazearm.study.report import write_report
-from gazearm.study.withdrawal import withdraw
+from gazearm.study.analysis.export import export
+from gazearm.study.analysis.report import write_report
+from gazearm.study.design.plan import Plan
+from gazearm.study.design.protocol import Protocol
+from gazearm.study.log import ticks, writer
+from gazearm.study.log.reader import open_log
+from gazearm.study.log.withdrawal import withdraw
+from gazearm.study.run import replay
+from gazearm.study.run.course import read_courses
+from gazearm.study.run.recorder import recording
+from gazearm.study.run.rehearsal import rehearse
 
 
 def altered(path, statement):
@@ -88,7 +89,9 @@ def test_hands_modes_and_a_time_out_with_an_object_held_replay(tmp_path):
 KILLED = """
 import os, signal, sys
 from pathlib import Path
-from gazearm.study import recorder, rehearsal, protocol
+from gazearm.study.run import recorder
+from gazearm.study.run import rehearsal
+from gazearm.study.design import protocol
 tick = recorder.Recorder.tick
 def fatal(self, *given):
     trial = self.referee and (self.course.participant, self.referee.plan.position)

@@ -12,15 +12,15 @@ import pytest
 
 from gazearm.control.scene import Scene
 from gazearm.errors import InputError
-from gazearm.study.analysis import Choices
+from gazearm.study.analysis.effects import Choices
+from gazearm.study.analysis.export import export
+from gazearm.study.analysis.report import write_report
 from gazearm.study.anova import mixed_anova
-from gazearm.study.export import export
-from gazearm.study.log import create_log, open_log
-from gazearm.study.protocol import Protocol
-from gazearm.study.recorder import recording
-from gazearm.study.rehearsal import recast, rehearse
-from gazearm.study.report import write_report
-from gazearm.study.schedule import Planner
+from gazearm.study.design.protocol import Protocol
+from gazearm.study.design.schedule import Planner
+from gazearm.study.log.reader import create_log, open_log
+from gazearm.study.run.recorder import recording
+from gazearm.study.run.rehearsal import recast, rehearse
 
 
 def exported(path):

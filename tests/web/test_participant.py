@@ -7,9 +7,9 @@ import pytest
 
 from gazearm.control.messages import Setup
 from gazearm.control.scene import Scene
+from gazearm.gaze.calibration.gathering import Gathering
 from gazearm.gaze.estimator import GazeEstimator
-from gazearm.gaze.gathering import Gathering
-from gazearm.gaze.intent_model import GazeModel
+from gazearm.gaze.intent.model import GazeModel
 from gazearm.gaze.profile import Profile, load_profile, save_profile
 from gazearm.web import gaze_sources
 from gazearm.web.arm_link import ArmLink

@@ -4,11 +4,11 @@ import os
 import pytest
 from playwright.sync_api import expect
 
+from gazearm.control.interaction.screen import Screen
 from gazearm.control.scene import load_scene
-from gazearm.control.screen import Screen
-from gazearm.control.teaching import UNTAUGHT, reachable_bounds, taught_heights
+from gazearm.control.scene.teaching import UNTAUGHT, reachable_bounds, taught_heights
 from gazearm.errors import InputError
-from gazearm.sim.camera_feed import RenderedCamera
+from gazearm.sim.table.camera_feed import RenderedCamera
 from gazearm.web.launch import launched_for_setup
 from gazearm.web.setup_cameras import covering
 

@@ -7,25 +7,25 @@ from types import SimpleNamespace
 
 import pytest
 
+from gazearm.control.interaction.screen import Screen
 from gazearm.control.messages import GazeSample, Order
 from gazearm.control.scene import Scene
-from gazearm.control.screen import Screen
-from gazearm.gaze.intent_model import GazeModel
+from gazearm.gaze.calibration.validation import Validation
+from gazearm.gaze.intent.model import GazeModel
 from gazearm.gaze.profile import list_profiles, load_profile
-from gazearm.gaze.validation import Validation
-from gazearm.sim.behaviour import Behaviour
-from gazearm.sim.person import Person
-from gazearm.study import replay
-from gazearm.study.export import export
-from gazearm.study.log import open_log
-from gazearm.study.protocol import Protocol
-from gazearm.study.recorder import recording
-from gazearm.study.rehearsal import rehearse
-from gazearm.study.report import write_report
-from gazearm.study.results import trial_rows
-from gazearm.study.roster import Booking
-from gazearm.study.schedule import Planner
-from gazearm.study.withdrawal import withdraw
+from gazearm.sim.people.behaviour import Behaviour
+from gazearm.sim.people.person import Person
+from gazearm.study.analysis.export import export
+from gazearm.study.analysis.report import write_report
+from gazearm.study.analysis.results import trial_rows
+from gazearm.study.design.protocol import Protocol
+from gazearm.study.design.roster import Booking
+from gazearm.study.design.schedule import Planner
+from gazearm.study.log.reader import open_log
+from gazearm.study.log.withdrawal import withdraw
+from gazearm.study.run import replay
+from gazearm.study.run.recorder import recording
+from gazearm.study.run.rehearsal import rehearse
 from gazearm.web import calibrator
 from gazearm.web.presence import Heartbeat
 from gazearm.web.replay import Replay

@@ -1,0 +1,39 @@
+"""What the participant can see of the controller, and where on the screen it is."""
+
+from gazearm.control.controller import Controller
+from gazearm.control.interaction.layout import CENTRE
+from gazearm.control.interaction.phases import CONFIRMING
+from gazearm.errors import InputError
+from gazearm.files import suggest
+from gazearm.gaze.intent.model import ScreenPoint
+
+BUTTON_NAMES = ["confirm", "pick", "place", "sleep", "wake", "stop"]
+
+
+class Screen:
+    """Each method says where to look, as (u, v)."""
+
+    controller: Controller
+    rest: ScreenPoint = CENTRE
+
+    def __init__(self, controller: Controller) -> None:
+        self.controller = controller
+
+    def arrow(self, dx: float, dy: float) -> ScreenPoint:
+        """To go along (dx, dy) in the arm's frame."""
+        layout = self.controller.layout
+        return (layout.arrows or layout.ring)[layout.arrow_for(dx, dy)]
+
+    def on_screen(self, x: float, y: float) -> ScreenPoint:
+        """At a place on the table, or at the nearest edge of a zoomed view that leaves it out."""
+        return self.controller.interface.mode.view.look_at(x, y)
+
+    def button(self, name: str) -> ScreenPoint | None:
+        """At a button; None if it is hidden. A button that waits to be confirmed is where its tick is."""
+        if name not in BUTTON_NAMES:
+            raise InputError(f"There is no button called '{name}'; {suggest(name, BUTTON_NAMES)}")
+        interface = self.controller.interface
+        if interface.phase in CONFIRMING and CONFIRMING[interface.phase] == name:
+            name = "confirm"
+        slot = interface.buttons.get(name)
+        return self.controller.layout.slots[slot] if slot else None

@@ -1,0 +1,123 @@
+"""Point: look at an object or a place, confirm, and the arm follows the MDP's policy there."""
+
+import math
+from collections import deque
+from statistics import median
+
+from gazearm.control.interaction.phases import GO_SLOT
+from gazearm.control.interaction.selection import Moment
+from gazearm.control.modes.mode import Context, Mode
+from gazearm.control.modes.picker import Picker
+from gazearm.control.routing.motion import ARRIVED_MM, Wish
+from gazearm.gaze.intent.decoder import ELSEWHERE, REST
+from gazearm.gaze.intent.model import ScreenPoint
+
+_STEADY_SHARE = 0.75
+_ALREADY_THERE_MM = 6.0
+_QUIET_AFTER_ARRIVAL_S = 1.0
+_ZOOM_LASTS_S = 5.0
+_BESIDE_TICK_SPREADS = 3.0
+_LEAST_BESIDE_TICK = 0.15
+_TRIP_SURVIVES_S = 1.5  # without gaze on the screen; the arm has stopped well before
+
+
+class PointAndGo(Mode):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.idle_reason = "Waiting for a look at an object or a place."
+        self._picker: Picker | None = None
+        self._samples: deque[tuple[float, ScreenPoint]] = deque()
+        self._deaf_until: float | None = None
+        self._away_s = 0.0
+        self._only_looked_at_tick = True
+
+    def step(self, now: Moment) -> Wish | None:
+        self.reason = self.idle_reason
+        if self.travelling:
+            return self._travel(now)
+        if self.asking:
+            self.reason = "Waiting for a look at the tick."
+        else:
+            self._choose(now)
+        return None
+
+    def cancel(self) -> None:
+        super().cancel()
+        self._show_overview()
+
+    def _show_overview(self) -> None:
+        self._picker, self.view, self._deaf_until = None, self.context.layout.overview, None
+        self._only_looked_at_tick = True
+        self._samples.clear()
+        self.dwell.progress.clear()
+
+    def _travel(self, now: Moment) -> Wish | None:
+        assert self.goal
+        self._away_s = self._away_s + now.elapsed_s if now.label == ELSEWHERE else 0.0
+        if max(self._away_s, now.unseen_s) > _TRIP_SURVIVES_S:
+            self.travelling, self.asking, self._away_s = False, True, 0.0
+            return None
+        if math.dist(now.here, self.goal) < ARRIVED_MM:
+            if not now.arm.moving:
+                self.cancel()
+                self._deaf_until = now.t + self.context.model.reaction_s + _QUIET_AFTER_ARRIVAL_S
+                self.context.announce("arrived", "")
+            return None
+        aim = self.context.navigator.toward(now.here, self.goal)
+        if aim is None:
+            self.stuck()
+            return None
+        return Wish(*aim, self.context.settings.speed_mm_s)
+
+    def _choose(self, now: Moment) -> None:
+        context = self.context
+        # Until the person has reacted, they are still looking at where things were in the last view.
+        if self._deaf_until is None:
+            self._deaf_until = now.t + context.model.reaction_s + 0.12
+        if self._picker and now.t > self._deaf_until + _ZOOM_LASTS_S + context.settings.dwell_s:
+            self._show_overview()
+            return
+        gaze = self._steady_look(now) if now.t >= self._deaf_until else None
+        if gaze is None:
+            return
+        self._picker = self._picker or Picker(
+            context.layout.overview, context.navigator.grid, self.objects, context.model
+        )
+        choice = self._picker.take(gaze)
+        self._only_looked_at_tick &= self._is_beside_tick(gaze)
+        self._samples.clear()
+        self.view, self._deaf_until = self._picker.view, None
+        if choice is None:
+            context.announce("zoomed", "")
+            return
+        # A stare at the place where the tick appears would choose, confirm, and do so again.
+        stared = self._only_looked_at_tick
+        self._show_overview()
+        if not stared and math.dist(choice, now.here) > _ALREADY_THERE_MM:
+            self.goal, self.confidence, self.asking = choice, 1.0, True
+            context.announce("selected", "place")
+
+    def _is_beside_tick(self, gaze: ScreenPoint) -> bool:
+        model = self.context.model
+        tick = model.expected([self.context.layout.slots[GO_SLOT]])[0]
+        return all(
+            abs(gaze[axis] - tick[axis]) < max(_BESIDE_TICK_SPREADS * model.spread[axis], _LEAST_BESIDE_TICK)
+            for axis in (0, 1)
+        )
+
+    def _steady_look(self, now: Moment) -> ScreenPoint | None:
+        """The middle of the gaze, once it has stayed in one part of the view for a dwell."""
+        settings = self.context.settings
+        if now.sample and now.label == REST:
+            self._samples.append((now.t, now.sample))
+        while self._samples and self._samples[0][0] < now.t - 1.5 * settings.dwell_s:
+            self._samples.popleft()
+        filled = (self._samples[-1][0] - self._samples[0][0]) / settings.dwell_s if self._samples else 0.0
+        self.dwell.progress = {REST: min(filled, 1.0)}
+        due = now.switch if settings.select_by == "switch" else now.switch or (filled >= 1 and now.sample)
+        if not due or len(self._samples) < 3:
+            return None
+        u, v = (median(sample[axis] for _, sample in self._samples) for axis in (0, 1))
+        reach_u, reach_v = (max(2 * spread, 0.02) for spread in self.context.model.spread)
+        near = [abs(sample[0] - u) < reach_u and abs(sample[1] - v) < reach_v for _, sample in self._samples]
+        return (u, v) if now.switch or (near[-1] and sum(near) >= _STEADY_SHARE * len(near)) else None

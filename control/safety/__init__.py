@@ -1,0 +1,1 @@
+"""Whether the arm may move, where, and how fast."""

@@ -1,0 +1,1 @@
+"""Fitting one person's eyes to the screen, and judging the fit."""

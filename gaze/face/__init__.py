@@ -1,0 +1,1 @@
+"""Finding a face in a frame, and measuring its eyes."""

@@ -1,0 +1,1 @@
+"""Seeded trials of simulated people, and the baselines to compare with."""

@@ -1,0 +1,162 @@
+"""One seeded trial of a simulated person on the rig, measured from true positions."""
+
+import math
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from gazearm.control.interaction.interface import ModeFactory
+from gazearm.control.messages import TICK_S
+from gazearm.control.scene import Scene, TableObject
+from gazearm.control.scene.geometry import Disc, Point, fixed_obstacles, hand_gap_mm, obstacle_gap_mm
+from gazearm.control.settings import Settings
+from gazearm.errors import InputError
+from gazearm.gaze.intent.model import ScreenPoint
+from gazearm.sim.experiments.arrival import STILL_MM_S, Arrival
+from gazearm.sim.people.behaviour import ARRIVAL_MM, Watcher, random_place
+from gazearm.sim.people.eyes import Eyes
+from gazearm.sim.people.mind import Mind
+from gazearm.sim.people.person import Person
+from gazearm.sim.rig import Rig
+from gazearm.sim.table.contacts import approach_speed_mm_s
+from gazearm.sim.table.hands import Hand
+from gazearm.sim.table.reach import Reach
+
+Task = Literal["reach", "place", "fetch", "watch", "chase"]
+
+TIME_LIMIT_S = 60.0
+OBJECT_COUNT = 6
+OBJECT_SPACING_MM = 50.0
+GOAL_DISTANCE_MM = 120.0
+PLACE_SPACING_MM = 30.0  # a place this far from every object is not an object
+
+
+@dataclass(frozen=True)
+class Condition:
+    """`reach` goes to an object, `place` to a place that is not one, `fetch` picks and places, `watch` only looks.
+
+    `chase` steers straight at the first hand. Without a scene, each seed lays out its own objects and start.
+    """
+
+    person: Person
+    settings: Settings = field(default_factory=Settings)
+    task: Task = "reach"
+    scene: Scene | None = None
+    mode_factory: ModeFactory | None = None
+    limit_s: float = TIME_LIMIT_S
+
+
+@dataclass
+class Outcome:
+    seed: int
+    goal: Point
+    arrived: bool = False
+    time_s: float = 0.0
+    path_mm: float = 0.0
+    least_clearance_mm: float = math.inf  # to hands and obstacles
+    contacts: int = 0  # ticks in which the arm moved toward a hand within 20 mm, or touched an obstacle
+    safety_stops: int = 0
+    drops: int = 0  # objects let go anywhere but the destination
+    first_choice_right: bool | None = None  # in point mode
+    path: list[Point] = field(default_factory=list)
+
+
+def draw_place(rng: random.Random, suits: Callable[[Point], bool]) -> Point:
+    for _ in range(2000):
+        if suits(place := random_place(rng)):
+            return place
+    raise InputError("The scene has no free place at least 120 mm from the start. Move the start or clear some space.")
+
+
+def lay_out(condition: Condition, seed: int) -> tuple[Scene, Point, Point]:
+    """The scene, the goal, and where a fetched object is to go."""
+    rng = random.Random(f"layout {seed}")
+    scene = condition.scene or Scene(start=random_place(rng))
+    places = [(item.x, item.y) for item in scene.objects]
+    obstacles = fixed_obstacles(scene)
+    reach = Reach(scene) if obstacles or scene.keep_out else None
+
+    def within_reach(place: Point) -> bool:
+        return reach is None or reach.comes_beside(place)
+
+    def spaced(place: Point, spacing_mm: float) -> bool:
+        clear = obstacle_gap_mm(*place, obstacles) > 10 and scene.bounds.depth_mm(*place) > 0
+        return clear and within_reach(place) and all(math.dist(place, other) >= spacing_mm for other in places)
+
+    def far_place(origin: Point, spacing_mm: float) -> Point:
+        return draw_place(rng, lambda place: math.dist(place, origin) >= GOAL_DISTANCE_MM and spaced(place, spacing_mm))
+
+    if not places:
+        places.append(far_place(scene.start, OBJECT_SPACING_MM))
+        while len(places) < OBJECT_COUNT:
+            places.append(draw_place(rng, lambda place: spaced(place, OBJECT_SPACING_MM)))
+        rng.shuffle(places)
+        scene = scene.model_copy(update={"objects": tuple(TableObject(x=x, y=y) for x, y in places)})
+    if condition.task == "place":
+        goal = far_place(scene.start, PLACE_SPACING_MM)
+    else:
+        goals = [place for place in places if within_reach(place) and math.dist(place, scene.start) > ARRIVAL_MM]
+        if not goals and condition.task in ("reach", "fetch"):
+            raise InputError("Each of the scene's objects is out of the arm's reach, or at the start. Move one.")
+        far = [place for place in goals if math.dist(place, scene.start) >= GOAL_DISTANCE_MM]
+        goal = rng.choice(far or goals or places)
+    return scene, goal, far_place(goal, OBJECT_SPACING_MM) if condition.task == "fetch" else goal
+
+
+def calibrated_rig(condition: Condition, scene: Scene, seed: int) -> tuple[Rig, Eyes]:
+    rig = Rig(scene=scene, settings=condition.settings, mode_factory=condition.mode_factory)
+    eyes = Eyes(condition.person, seed)
+    rig.calibrate(eyes.look)
+    eyes.calibrated()
+    rig.step(None)
+    return rig, eyes
+
+
+def run_trial(condition: Condition, seed: int, keep_path: bool = False) -> Outcome:
+    scene, goal, destination = lay_out(condition, seed)
+    outcome = Outcome(seed, goal)
+    try:
+        rig, eyes = calibrated_rig(condition, scene, seed)
+    except InputError:
+        if not condition.person.replays_traces:
+            raise
+        outcome.time_s = condition.limit_s  # a real recording that is too poor to calibrate on
+        return outcome
+    behaviour, watcher = Mind(condition.person, seed).begin(rig), Watcher(rig, seed)
+    hands = [Hand(spec, seed * 10 + index) for index, spec in enumerate(scene.hands)]
+    decide: Callable[[], ScreenPoint] = {
+        "watch": watcher.look,
+        "chase": lambda: behaviour.reach(hands[0].place),
+        "fetch": lambda: behaviour.fetch(goal, destination),
+    }.get(condition.task, lambda: behaviour.reach(goal))
+    obstacles = fixed_obstacles(scene)
+    tip, arrival = rig.tip, Arrival()
+    while outcome.time_s < condition.limit_s - 1e-6 and not outcome.arrived:
+        behaviour.see(tip)
+        discs = [hand.step() for hand in hands]
+        rig.step(eyes.look(decide()), discs)
+        before, tip = tip, rig.tip
+        _measure(outcome, before, tip, discs, obstacles)
+        if keep_path:
+            outcome.path.append(tip)
+        outcome.arrived = condition.task in ("reach", "place") and arrival.see(goal, before, tip, TICK_S)
+        for event in rig.events:
+            outcome.safety_stops += event.kind == "safety_stop"
+            offered = rig.controller.interface.mode.goal
+            if (event.kind, event.detail) == ("selected", "place") and outcome.first_choice_right is None and offered:
+                outcome.first_choice_right = math.dist(offered, goal) <= ARRIVAL_MM
+            if event.kind == "placed":
+                wanted = rig.firmware.objects[[(item.x, item.y) for item in scene.objects].index(goal)]
+                outcome.arrived = math.dist(wanted, destination) <= ARRIVAL_MM
+                outcome.drops += math.dist(tip, destination) > ARRIVAL_MM
+    return outcome
+
+
+def _measure(outcome: Outcome, before: Point, tip: Point, hands: list[Disc], obstacles: tuple[Disc, ...]) -> None:
+    outcome.time_s += TICK_S
+    outcome.path_mm += math.dist(before, tip)
+    if hands or obstacles:
+        to_obstacle_mm = obstacle_gap_mm(*tip, obstacles)
+        outcome.least_clearance_mm = min(outcome.least_clearance_mm, to_obstacle_mm, hand_gap_mm(*tip, hands))
+        outcome.contacts += to_obstacle_mm < -0.1 or approach_speed_mm_s(before, tip, TICK_S, hands) > STILL_MM_S

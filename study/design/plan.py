@@ -1,0 +1,57 @@
+"""One trial as it was planned."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from gazearm.control.scene import Scene, TableObject
+from gazearm.study.design.protocol import Protocol
+
+if TYPE_CHECKING:  # it loads numba, which the report can do without
+    from gazearm.control.interaction.handling import Objects
+
+Point = tuple[float, float]
+
+_COLOURS = ("red", "blue", "yellow", "green", "purple", "orange")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Free use is logged as one trial, with no target and no limit."""
+
+    position: int  # from 1, in the order that this participant meets them
+    condition: str = ""
+    phase: Literal["practice", "measured", "free"] = "free"
+    number: int = 1  # within its condition and phase
+    task: str = "free"
+    limit_s: float | None = None
+    start: Point | None = None
+    objects: tuple[Point, ...] = ()
+    target_object: int | None = None
+    destination: Point | None = None
+
+    @property
+    def target(self) -> Point | None:
+        return None if self.target_object is None else self.objects[self.target_object]
+
+    def ring(self, objects: "Objects") -> Point | None:
+        """What is marked for the participant: an object to fetch, wherever it now is, and then where it is to go."""
+        if self.destination is None or self.target_object is None:
+            return self.target
+        return self.destination if objects.held == self.target_object else objects.places[self.target_object]
+
+    def scene(self, table: Scene, protocol: Protocol) -> Scene:
+        """What the controller is told, which is the same whichever object is the target.
+
+        The objects keep the names, sizes and markers of the table's own, as far as those go.
+        """
+        objects = tuple(
+            (table.objects[index] if index < len(table.objects) else _block(index)).model_copy(update={"x": x, "y": y})
+            for index, (x, y) in enumerate(self.objects)
+        )
+        memory = protocol.condition(self.condition).memory
+        return table.model_copy(update={"objects": objects, "memory": table.memory if memory == "scene" else memory})
+
+
+def _block(index: int) -> TableObject:
+    again, colour = divmod(index, len(_COLOURS))
+    return TableObject(x=0, y=0, name=f"{_COLOURS[colour]} block" + (f" {again + 1}" if again else ""))

@@ -1,0 +1,1 @@
+"""Running a study, live or rehearsed, and replaying it."""
