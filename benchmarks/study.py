@@ -63,7 +63,7 @@ def tick_costs_us(folder: Path) -> tuple[list[float], list[float], float]:
             began = time.perf_counter()
             recorder.tick(rig.controller, now, commands, events)
             between = time.perf_counter()
-            tick = ticks.Tick(1, len(ours), now, "running", True, rig.controller.decoder.belief, commands, events)
+            tick = ticks.Tick(1, len(ours), now, "running", True, rig.controller.interface.belief, commands, events)
             with db:
                 db.execute(ticks.INSERT_TICK, ticks.as_row(tick))
             ours.append(1e6 * (between - began))

@@ -3,35 +3,36 @@
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from gazearm.control.interaction.handling import Objects
-from gazearm.control.interaction.interface import MODES, Interface, ModeFactory
-from gazearm.control.interaction.layout import ARROWS, Layout
-from gazearm.control.interaction.phases import Phase
+from gazearm.control.interaction.interface import Interface, ModeFactory
+from gazearm.control.interaction.layout import Layout
 from gazearm.control.interaction.selection import Moment
-from gazearm.control.messages import Command, Event, GazeSample, Move, Observation, Order, SetLimits, SetTool, Setup
-from gazearm.control.modes.mode import Context
+from gazearm.control.messages import (
+    RIDE_OUT_S,
+    Command,
+    Event,
+    EventKind,
+    Move,
+    Observation,
+    Order,
+    SetLimits,
+    SetTool,
+    Setup,
+)
+from gazearm.control.routing.hazards import HandCosts
 from gazearm.control.routing.motion import Motion, Wish
-from gazearm.control.routing.navigator import Navigator, grid_direction
+from gazearm.control.routing.navigator import Navigator
 from gazearm.control.safety.gate import Gate
 from gazearm.control.safety.supervisor import PRESS_START, Supervisor
 from gazearm.control.scene import Scene
 from gazearm.control.settings import Settings
-from gazearm.gaze.intent.decoder import ELSEWHERE, IntentDecoder, is_off_screen
-from gazearm.gaze.intent.model import Floats, ScreenPoint
-from gazearm.hardware.dobot.state import ArmState
-from gazearm.planning.directions import neighbour_slip
+from gazearm.gaze.intent.model import ScreenPoint
+from gazearm.hardware.arm import ArmState
 
-# Braking from full speed takes 0.33 s more, which keeps a lost face inside 0.6 s.
-RIDE_OUT_S = 0.22
 GUIDED_SPEED_MM_S = 50.0
 
 _LONGEST_TICK_S = 0.1
-_REFINE_AFTER_SAMPLES = 900
 _MEANING_OF_A_LOOK = ("mode", "directions", "arrow_inset", "select_by")
-_MOST_CONFUSION = 0.4
-_LEAST_SLIP = neighbour_slip(0.96)  # even perfect gaze means the wrong arrow now and then
 
 
 class Controller:
@@ -41,24 +42,21 @@ class Controller:
         self._mode_factory = mode_factory
         self._events: list[Event] = []
         self._t: float | None = None
-        self._sample_t = self._seen_t = -math.inf
-        self._eyes_open = False
-        self.gaze: ScreenPoint | None = None
         self._guided_to: tuple[float, float, float] | None = None
         self._halted_t = -math.inf
         self._limits_due = True
-        self._unlabelled: list[ScreenPoint] = []
         self.supervisor = Supervisor(setup, self._announce)
         self.objects = Objects(setup.scene, setup.held)
         self.reason = self.supervisor.reason  # why the arm is not moving, in plain words; empty while it is
-        self._build(setup)
+        self._build(setup, None)
 
     @property
     def setup(self) -> Setup:
         """What a new controller needs to carry on from here, stopped."""
         scene = self._setup.scene.model_copy(update={"objects": self.objects.as_scene_objects()})
         latched = self.supervisor.reason if self.supervisor.state == "latched" else None
-        return replace(self._setup, scene=scene, held=self.objects.held, latched=latched)
+        model = self.interface.gaze_model
+        return replace(self._setup, scene=scene, gaze_model=model, held=self.objects.held, latched=latched)
 
     @property
     def scene(self) -> Scene:
@@ -67,6 +65,18 @@ class Controller:
     @property
     def settings(self) -> Settings:
         return self._setup.settings
+
+    @property
+    def layout(self) -> Layout:
+        return self.interface.layout
+
+    @property
+    def navigator(self) -> Navigator:
+        return self.interface.navigator
+
+    @property
+    def gaze(self) -> ScreenPoint | None:
+        return self.interface.perception.gaze
 
     def step(self, now: Observation) -> tuple[list[Command], list[Event]]:
         elapsed_s = 0.0 if self._t is None else min(max(now.t - self._t, 0.0), _LONGEST_TICK_S)
@@ -90,33 +100,15 @@ class Controller:
         events, self._events = self._events, []
         return commands, events
 
-    def _build(self, setup: Setup) -> None:
+    def _build(self, setup: Setup, before: Interface | None) -> None:
         self._setup = self.supervisor.setup = setup
-        self.layout = Layout(setup.scene, setup.settings, setup.aspect)
         self.gate = Gate(setup)
         self._motion = Motion(self.gate.acceleration_mm_s2, setup.scene.levels.carry_z_mm)
-        self._build_decoder()
-        self.navigator = Navigator(setup.scene, self.confusion(), self.gate.top_speed_mm_s)
-        context = Context(self.layout, setup.settings, setup.gaze_model, self.navigator, self._announce)
-        mode = (self._mode_factory or MODES[setup.settings.mode])(context)
-        self.interface = Interface(setup.scene, context, self.objects, mode)
+        hand_costs = HandCosts(self.gate.top_speed_mm_s, self.gate.acceleration_mm_s2)
+        self.interface = Interface(setup, self.objects, hand_costs, self._announce, self._mode_factory, before)
         self._limits_due = True
 
-    def _build_decoder(self) -> None:
-        layout = self.layout
-        targets = layout.ring | layout.arrows | layout.slots
-        self.decoder = IntentDecoder(self._setup.gaze_model, targets, layout.rest_points, layout.rest_extent)
-        self._offered: dict[str, float] | None = None
-
-    def confusion(self) -> Floats:
-        """The person's confusion between directions, in the planner's order."""
-        names = sorted(ARROWS, key=lambda name: grid_direction(self.layout.directions[name]))
-        measured = self.decoder.confusion(names)
-        # Past this much confusion the berth gains nothing, and a plan would take longer than a tick.
-        kept = min(1.0, _MOST_CONFUSION / max(1 - measured.diagonal().min(), 1e-9))
-        return np.asarray((kept * measured + (1 - kept) * np.eye(8)) @ _LEAST_SLIP)
-
-    def _announce(self, kind: str, detail: str) -> None:
+    def _announce(self, kind: EventKind, detail: str) -> None:
         self._events.append(Event(self._t or 0.0, kind, detail))
 
     def _obey(self, order: Order, now: Observation) -> list[Command]:
@@ -128,7 +120,7 @@ class Controller:
             return []
         if order.kind == "retry_pick":
             if self.supervisor.state == "running":
-                self.interface.retry_pick()
+                self.interface.retry_pick(now.t)
             else:
                 self.supervisor.refuse("Press Start first, then retry the pick.")
         if order.kind == "release" and self.supervisor.state == "stopped" and now.arm and not now.arm.moving:
@@ -150,13 +142,8 @@ class Controller:
         if setup.held is not None and setup.held >= len(setup.scene.objects):
             self._announce("refused", "Put down what the arm holds before taking it out of the scene.")
             return []
-        asleep = self.interface.phase in (Phase.ASLEEP, Phase.CONFIRM_WAKE)
-        limit = self.interface.mode.limit
         self.objects = Objects(setup.scene, setup.held)
-        self._build(setup)
-        self.interface.mode.limit = limit
-        if asleep and self.layout.slots:
-            self.interface.phase = Phase.ASLEEP
+        self._build(setup, self.interface)
         # The look that meant "stay" a moment ago may mean "go" now.
         means_more = any(getattr(setup.settings, name) != getattr(was.settings, name) for name in _MEANING_OF_A_LOOK)
         if means_more and self.supervisor.state == "running":
@@ -164,7 +151,7 @@ class Controller:
         return [] if self.supervisor.state == "homing" else ["halt"]
 
     def _drive(self, now: Observation, arm: ArmState, elapsed_s: float, halted: bool) -> list[Command]:
-        moment = self._perceive(now, arm, elapsed_s)
+        moment = self.interface.see(now, arm, elapsed_s)
         self._motion.follow(now.t, arm)
         table, state = now.table, self.supervisor.state
         if table is not None:
@@ -201,55 +188,19 @@ class Controller:
                 self.reason = verdict
             elif arm.moving:
                 self.reason = ""
-        if self.gate.closed and state == "running" and self._setup.settings.mode == "step":
-            self.interface.mode.held = None
         return commands
 
     def _stand_by(self) -> None:
         self.interface.cancel()
         self.reason = self.supervisor.reason
 
-    def _perceive(self, now: Observation, arm: ArmState, elapsed_s: float) -> Moment:
-        weights = self.interface.weights
-        if weights != self._offered:
-            self.decoder.offer(weights)
-            self._offered = weights
-        sample = self._take(now.gaze) if now.gaze is not None and now.gaze.t > self._sample_t else None
-        unseen_s = now.t - self._seen_t
-        watching_s = elapsed_s if self._eyes_open and unseen_s <= RIDE_OUT_S else 0.0
-        switch = any(order.kind == "switch" for order in now.orders)
-        label = ELSEWHERE if self.gaze and is_off_screen(self.gaze) else self.decoder.label
-        return Moment(
-            now.t,
-            elapsed_s,
-            arm,
-            label,
-            self.decoder.belief,
-            self.decoder.lead,
-            self.decoder.margin,
-            sample,
-            watching_s,
-            unseen_s,
-            switch,
-            self._setup.gaze_model.spread,
-        )
-
-    def _take(self, sample: GazeSample) -> ScreenPoint | None:
-        gaze = sample.uv if sample.uv and math.isfinite(sample.uv[0] + sample.uv[1]) else None
-        self._sample_t, self._eyes_open = sample.t, gaze is not None
-        self.decoder.update(gaze)
-        if gaze:
-            self.gaze, self._seen_t = gaze, sample.t
-        return gaze
-
     def _participant(self, now: Moment) -> Wish | SetTool | None:
         now.barred = bool(self.gate.closed) or now.unseen_s > RIDE_OUT_S
         wanted = self.interface.step(now)
         self.reason = self.interface.reason
-        self._adapt(now)
         if now.unseen_s > RIDE_OUT_S:
             self.reason = "No gaze: the eyes are closed, the face is out of view or the camera has stopped."
-        elif now.label == ELSEWHERE:
+        elif now.looking_away:
             self.reason = "The participant is looking away from the controls."
         else:
             return wanted
@@ -266,15 +217,3 @@ class Controller:
         aim = self.navigator.toward(now.here, (x, y))
         self.reason = "" if aim else "There is no way there: an obstacle, a keep-out zone or a hand is in the way."
         return aim and Wish(*aim, GUIDED_SPEED_MM_S, z if aim == (x, y) else None)
-
-    def _adapt(self, now: Moment) -> None:
-        """Refine the gaze model by Baum-Welch after each half minute of use, in a quiet moment."""
-        if not (self._setup.settings.adapt and self._setup.gaze_model.anchors and len(self.layout.arrows) > 2):
-            return
-        if now.sample and now.label != ELSEWHERE and len(self._unlabelled) < 2 * _REFINE_AFTER_SAMPLES:
-            self._unlabelled.append(now.sample)
-        busy = now.arm.moving or self.interface.mode.held or self.interface.mode.dwell.progress
-        if len(self._unlabelled) >= _REFINE_AFTER_SAMPLES and not busy:
-            self._setup = replace(self._setup, gaze_model=self.decoder.refine(np.array(self._unlabelled)))
-            self._unlabelled.clear()
-            self._announce("adapted", "")

@@ -1,5 +1,6 @@
 """Everything that goes into and comes out of the controller. Times are seconds on one monotonic clock."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,9 +8,11 @@ from gazearm.control.scene import Scene
 from gazearm.control.scene.geometry import Disc, Point
 from gazearm.control.settings import Settings
 from gazearm.gaze.intent.model import GazeModel, ScreenPoint
-from gazearm.hardware.dobot.state import ArmState
+from gazearm.hardware.arm import ArmState
 
 TICK_S = 1 / 30
+# A blink this long is ridden out. Braking from full speed takes 0.33 s more, which keeps a lost face inside 0.6 s.
+RIDE_OUT_S = 0.22
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,7 @@ OrderKind = Literal[
     "release",
     "guide",
     "configure",
+    "head_moved",
 ]
 
 
@@ -120,8 +124,33 @@ def sets_arm_going(command: Command) -> bool:
     return isinstance(command, Move) or command == "home"
 
 
+EventKind = Literal[
+    # The supervisor's new state.
+    "stopped",
+    "running",
+    "guided",
+    "homing",
+    "latched",
+    "refused",
+    "safety_stop",
+    # What the participant did.
+    "selected",
+    "pressed",
+    "zoomed",
+    "arrived",
+    "picked",
+    "placed",
+    # What was learnt of their gaze, and when it had to be asked for.
+    "adapted",
+    "cued",
+    "cue_followed",
+    "cue_ignored",
+]
+Announce = Callable[[EventKind, str], None]
+
+
 @dataclass(frozen=True, slots=True)
 class Event:
     t: float
-    kind: str
+    kind: EventKind
     detail: str = ""

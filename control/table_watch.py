@@ -10,8 +10,8 @@ from gazearm.control.messages import TableView
 from gazearm.control.scene import Scene, TableObject
 from gazearm.control.scene.geometry import Disc, Point
 from gazearm.errors import InputError
+from gazearm.hardware.arm import ArmState
 from gazearm.hardware.dobot import kinematics
-from gazearm.hardware.dobot.state import ArmState
 from gazearm.hardware.table import hand_finder, landmarks
 from gazearm.hardware.table.arm_outline import ArmOutline
 from gazearm.hardware.table.bump import BumpCheck

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from gazearm.control.actuate import actuate
 from gazearm.control.messages import Command
 from gazearm.control.scene import Scene
+from gazearm.hardware.arm import ArmState
 from gazearm.hardware.clock import RealClock
 from gazearm.hardware.dobot.driver import Dobot
 from gazearm.hardware.dobot.errors import DobotError, LinkError
-from gazearm.hardware.dobot.state import ArmState
 from gazearm.sim.firmware.firmware import Firmware
 from gazearm.sim.firmware.ports import MemoryPort, PtyPort
 

@@ -28,7 +28,7 @@ class Participant:
         self.result: Result | None = None  # of the last calibration or validation
         self.notice = ""
         self._calibrated_for = Profile("unnamed")
-        self._model = session.controller.decoder.model
+        self._model = session.controller.interface.gaze_model
         self._button_at: tuple[float, float] | None = None
         session.gaze.on_result = self._calibrated
         session.gaze.on_refusal = self._refused
@@ -142,7 +142,7 @@ class Participant:
         layout = controller.layout
         for event in events if self.settings.adapt else ():
             if event.kind == "adapted":
-                self._model = controller.decoder.model
+                self._model = controller.interface.gaze_model
             elif (event.kind, event.detail) == ("pressed", "confirm") and self._button_at:
                 self._session.gaze.learn(self._button_at)
             elif event.kind == "selected" and len(layout.arrows) == 2:

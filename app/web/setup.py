@@ -14,7 +14,7 @@ from gazearm.control.scene import Scene, editing, save_scene, saved_scene_path, 
 from gazearm.control.scene.geometry import Point
 from gazearm.control.settings import Settings
 from gazearm.errors import InputError
-from gazearm.hardware.dobot.state import ArmState
+from gazearm.hardware.arm import ArmState
 from gazearm.hardware.table import mapping as mappings
 from gazearm.hardware.table.markers import find_markers, object_markers_pdf, sheet_pdf
 from gazearm.web import pictures, setup_cameras, views

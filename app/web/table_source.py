@@ -15,8 +15,8 @@ from gazearm.control.scene import Scene
 from gazearm.control.scene.geometry import Point
 from gazearm.control.table_watch import TableWatch
 from gazearm.errors import InputError
+from gazearm.hardware.arm import ArmState
 from gazearm.hardware.camera import Camera
-from gazearm.hardware.dobot.state import ArmState
 from gazearm.hardware.table.mapping import top_view
 from gazearm.sim.firmware.firmware import Firmware
 from gazearm.sim.table.camera_feed import RenderedCamera

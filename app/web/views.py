@@ -10,7 +10,7 @@ from gazearm.control.messages import TableView
 from gazearm.control.scene import Scene
 from gazearm.control.scene.geometry import ARM_HALF_WIDTH_MM, Point, fixed_obstacles
 from gazearm.gaze.intent.decoder import REST
-from gazearm.hardware.dobot.state import ArmState
+from gazearm.hardware.arm import ArmState
 
 _COLOURS = {
     "red": "#e8564b",

@@ -3,17 +3,22 @@
 from collections.abc import Callable
 
 from gazearm.control.interaction.handling import Errand, Objects
+from gazearm.control.interaction.layout import Layout
+from gazearm.control.interaction.perception import Perception
 from gazearm.control.interaction.phases import BUTTONS, CONFIRMING, DRIVING, FINISHING, GO_SLOT, Phase
 from gazearm.control.interaction.selection import Dwell, Moment
-from gazearm.control.messages import SetTool
+from gazearm.control.messages import Announce, Observation, SetTool, Setup
 from gazearm.control.modes.mode import Context, Mode
 from gazearm.control.modes.play import Play
 from gazearm.control.modes.point import PointAndGo
 from gazearm.control.modes.steer import Steer
 from gazearm.control.modes.step import Step
+from gazearm.control.routing.hazards import HandCosts
 from gazearm.control.routing.motion import Wish
-from gazearm.control.scene import Scene
+from gazearm.control.routing.navigator import Navigator
 from gazearm.gaze.intent.decoder import ELSEWHERE
+from gazearm.gaze.intent.model import GazeModel
+from gazearm.hardware.arm import ArmState
 
 ModeFactory = Callable[[Context], Mode]
 MODES: dict[str, ModeFactory] = {"steer": Steer, "step": Step, "point": PointAndGo, "play": Play}
@@ -28,11 +33,25 @@ _ERRAND_AWAITS_LOOK_S = 10.0  # longer, because children turn to watch the real 
 
 
 class Interface:
-    def __init__(self, scene: Scene, context: Context, objects: Objects, mode: Mode) -> None:
-        self._scene = scene
-        self._context = context
+    """`before` is the interface that this one takes over from, after a change of scene or settings."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        objects: Objects,
+        hand_costs: HandCosts,
+        announce: Announce,
+        mode_factory: ModeFactory | None,
+        before: "Interface | None",
+    ) -> None:
+        self._scene = setup.scene
         self._objects = objects
-        self.mode = mode
+        self.layout = Layout(setup.scene, setup.settings, setup.aspect)
+        self.perception: Perception = before.perception if before else Perception()
+        self.perception.use(setup.gaze_model, self.layout)
+        self.navigator = Navigator(setup.scene, self.perception.confusion(), hand_costs)
+        self._context = context = Context(self.layout, setup.settings, setup.gaze_model, self.navigator, announce)
+        self.mode = mode = (mode_factory or MODES[setup.settings.mode])(context)
         self.phase = Phase.FREE if objects.held is None else Phase.CARRYING
         self.dwell = Dwell(context.settings.select_by == "switch")
         self.buttons: dict[str, str] = {}  # name: slot
@@ -41,7 +60,30 @@ class Interface:
         self._gave_up = ""  # why the last pick or place was left undone, until the person moves on
         self._asked_t = 0.0
         self._spent: tuple[str, float] | None = None  # the slot last pressed, and until when it does nothing
+        if before:
+            mode.limit = before.mode.limit
+            if before.phase in (Phase.ASLEEP, Phase.CONFIRM_WAKE) and self.layout.slots:
+                self.phase = Phase.ASLEEP
         self._show()
+
+    @property
+    def gaze_model(self) -> GazeModel:
+        """The calibration's, with what has been learnt since."""
+        return self.perception.decoder.model
+
+    @property
+    def belief(self) -> dict[str, float]:
+        """The probability of each thing on screen being the one looked at."""
+        return self.perception.decoder.belief
+
+    @property
+    def action_began_t(self) -> float | None:
+        """When the pick or place that is under way was chosen."""
+        return self._asked_t if self.errand else None
+
+    def see(self, now: Observation, arm: ArmState, elapsed_s: float) -> Moment:
+        """Call every tick, whether or not the participant has control."""
+        return self.perception.see(now, arm, elapsed_s, self.weights)
 
     @property
     def weights(self) -> dict[str, float]:
@@ -88,12 +130,12 @@ class Interface:
             self.phase = Phase.FREE if self._objects.held is None else Phase.CARRYING
         self._show()
 
-    def retry_pick(self) -> None:
+    def retry_pick(self, t: float) -> None:
         """The operator saw the last pick miss: the object is still where it was."""
         index = self._objects.held
         if index is not None and self.phase in (*DRIVING, Phase.PICKING):
             self.mode.cancel()
-            self.phase, self._gave_up = Phase.PICKING, ""
+            self.phase, self._gave_up, self._asked_t = Phase.PICKING, "", t
             self.errand = Errand(self._scene, self._objects, self._objects.places[index], index)
             self.dwell.progress.clear()
             self._show()

@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 
 from gazearm.control.scene.geometry import Point
+from gazearm.gaze.intent.decoder import ELSEWHERE
 from gazearm.gaze.intent.model import ScreenPoint
-from gazearm.hardware.dobot.state import ArmState
+from gazearm.hardware.arm import ArmState
 
 MAX_HOLD_S = 6.0
 _LOOK_AWAY_S = 0.3
@@ -33,6 +34,10 @@ class Moment:
     switch: bool
     spread: ScreenPoint = (0.0, 0.0)  # of this person's gaze about where they look
     barred: bool = False  # nothing may move, not even the tool
+
+    @property
+    def looking_away(self) -> bool:
+        return self.label == ELSEWHERE
 
     @property
     def here(self) -> Point:

@@ -1,11 +1,12 @@
 """What every mode of driving shares."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gazearm.control.interaction.layout import Layout
 from gazearm.control.interaction.selection import Dwell, HoldLimit, Moment
+from gazearm.control.messages import Announce
 from gazearm.control.routing.motion import Wish
 from gazearm.control.routing.navigator import Navigator
 from gazearm.control.scene.geometry import Point
@@ -21,7 +22,7 @@ class Context:
     settings: Settings
     model: GazeModel
     navigator: Navigator
-    announce: Callable[[str, str], None]  # an event's kind and detail
+    announce: Announce
 
 
 class Mode(ABC):

@@ -6,7 +6,6 @@ from gazearm.control.interaction.selection import Moment
 from gazearm.control.modes.mode import HOLD_OVER, Context, Mode
 from gazearm.control.routing.motion import ARRIVED_MM, Wish
 from gazearm.control.scene.geometry import Point
-from gazearm.gaze.intent.decoder import ELSEWHERE
 
 
 class Step(Mode):
@@ -27,7 +26,7 @@ class Step(Mode):
         elif self.dwell.completes(now, settings.dwell_s if on_arrow else None):
             self.held, self._left_mm = now.label, settings.step_mm
             self.context.announce("selected", now.label)
-        if self.held is None or self._left_mm < ARRIVED_MM or now.label == ELSEWHERE or now.unseen_s > 0.6:
+        if self.held is None or self._left_mm < ARRIVED_MM or now.looking_away or now.barred:
             self.held = None
             return None
         aim = self.context.navigator.along(now.here, layout.directions[self.held], look_ahead_mm=settings.step_mm)

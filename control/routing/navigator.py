@@ -30,10 +30,10 @@ _GOOD_ENOUGH_CELLS = 0.3  # a move that costs no more than this over the best on
 class Navigator:
     """`confusion` is the person's, in the grid's order of directions. It sets how wide a berth obstacles get."""
 
-    def __init__(self, scene: Scene, confusion: Floats, top_speed_mm_s: float) -> None:
+    def __init__(self, scene: Scene, confusion: Floats, hand_costs: HandCosts) -> None:
         self._scene = scene
         self._confusion = confusion
-        self._hand_costs = HandCosts(top_speed_mm_s, scene.limits.acceleration_mm_s2)
+        self._hand_costs = hand_costs
         self.berth_mm = CELL_MM * (1 + Plan(np.zeros((1, 1), bool), (0, 0), confusion).berth_cells)
         self._delays: Floats | None = None
         self._lay_out((), 0.0)

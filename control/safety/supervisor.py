@@ -1,9 +1,8 @@
 """Whether the arm is armed at all. It starts stopped, and only the operator starts it or clears a fault."""
 
-from collections.abc import Callable
 from typing import Literal
 
-from gazearm.control.messages import Command, Observation, Order, Setup
+from gazearm.control.messages import Announce, Command, Observation, Order, Setup
 from gazearm.control.scene.geometry import KeepOutZones
 from gazearm.hardware.dobot import alarms
 
@@ -17,7 +16,7 @@ _NO_KEYBOARD = "Click on a gazearm page and close any open list, so that the sto
 
 
 class Supervisor:
-    def __init__(self, setup: Setup, announce: Callable[[str, str], None]) -> None:
+    def __init__(self, setup: Setup, announce: Announce) -> None:
         self.setup = setup
         self._announce = announce
         self.state: State = "latched" if setup.latched else "stopped"

@@ -6,6 +6,7 @@ from math import dist
 from statistics import median, quantiles
 from typing import NamedTuple
 
+from gazearm.hardware.arm import Pose
 from gazearm.hardware.dobot import alarms
 from gazearm.hardware.dobot import protocol as p
 from gazearm.hardware.dobot.driver import Dobot
@@ -13,7 +14,6 @@ from gazearm.hardware.dobot.errors import LinkTimeout, MoveFailed, OutOfReach
 from gazearm.hardware.dobot.kinematics import Point, between
 from gazearm.hardware.dobot.link import Link
 from gazearm.hardware.dobot.path import MAX_AHEAD_MM
-from gazearm.hardware.dobot.state import Pose
 
 STROKE_MM = 60.0
 GUIDING_S = 30.0

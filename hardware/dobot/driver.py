@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Self
 
+from gazearm.hardware.arm import ArmState, Pose
 from gazearm.hardware.clock import Clock, RealClock
 from gazearm.hardware.dobot import alarms, ports
 from gazearm.hardware.dobot import protocol as p
@@ -20,7 +21,6 @@ from gazearm.hardware.dobot.pilot import (
     Pilot,
     check_range,
 )
-from gazearm.hardware.dobot.state import ArmState, Pose
 from gazearm.hardware.dobot.tool import GRIPPER_STROKE_S, ToolName
 from gazearm.hardware.dobot.tracker import Tracker
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from math import dist, inf, isfinite
 
+from gazearm.hardware.arm import Pose
 from gazearm.hardware.dobot import kinematics
 from gazearm.hardware.dobot import protocol as p
 from gazearm.hardware.dobot.errors import OutOfReach, WrongArm
 from gazearm.hardware.dobot.kinematics import Point
 from gazearm.hardware.dobot.link import Link
-from gazearm.hardware.dobot.state import Pose
 
 _AGREEMENT_MM = 0.005  # real arms agree to 0.00003 mm
 _READINGS = 3

@@ -23,7 +23,7 @@ from gazearm.control.messages import (
 )
 from gazearm.control.scene import Scene, TableObject
 from gazearm.files import validated
-from gazearm.hardware.dobot.state import ArmState
+from gazearm.hardware.arm import ArmState
 
 INSERT_TICK = f"INSERT INTO ticks VALUES ({', '.join('?' * 34)})"
 

@@ -135,7 +135,7 @@ class Recorder:
         referee = self.referee
         outcome = referee.see(now, events) if referee else None
         state, timed = controller.supervisor.state, bool(referee and referee.timed)
-        tick = Tick(self._segment, self._ticks, now, state, timed, controller.decoder.belief, commands, events)
+        tick = Tick(self._segment, self._ticks, now, state, timed, controller.interface.belief, commands, events)
         if not self.writer.add_tick(tick):
             self.end_segment()
             return "interrupted" if referee else None

@@ -9,7 +9,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from gazearm.control import table_watch
 from gazearm.control.scene import Scene, load_scene, save_scene
 from gazearm.errors import InputError
-from gazearm.hardware.dobot.state import ArmState
+from gazearm.hardware.arm import ArmState
 from gazearm.hardware.table import hand_finder, landmarks, markers
 from gazearm.hardware.table import mapping as maps
 from gazearm.hardware.table.discs import MOST_DISCS, covering_discs

@@ -15,7 +15,7 @@ from gazearm.control.settings import Settings
 from gazearm.errors import InputError
 from gazearm.gaze.intent.model import GazeModel
 from gazearm.gaze.profile import Profile, list_profiles, save_profile
-from gazearm.hardware.dobot.state import ArmState
+from gazearm.hardware.arm import ArmState
 from gazearm.sim.rig import Rig
 from gazearm.study.analysis.export import export
 from gazearm.study.analysis.report import write_report
