@@ -1,12 +1,20 @@
 """Hand the controller's commands to the driver. Live sessions and the simulator share this."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
-from gazearm.control.messages import Command, Move, SetLimits, SetTool
-from gazearm.hardware.dobot.driver import Dobot
+from gazearm.control.messages import Command, Move, SetLimits, SetTool, Setup
+from gazearm.hardware.arm import Arm
+from gazearm.hardware.stopping import saved_stopping_mm
 
 
-def actuate(arm: Dobot, commands: Iterable[Command]) -> None:
+def fitted_to(arm: Arm, setup: Setup) -> Setup:
+    """The set-up, with what this arm says of itself and what `gazearm arm check` measured of a real one."""
+    stopping_mm = saved_stopping_mm() if setup.real_arm else None
+    return replace(setup, x_bias_mm=arm.x_bias_mm, home_mm=arm.home_mm, stopping_mm=stopping_mm)
+
+
+def actuate(arm: Arm, commands: Iterable[Command]) -> None:
     for command in commands:
         match command:
             case Move():
@@ -14,7 +22,7 @@ def actuate(arm: Dobot, commands: Iterable[Command]) -> None:
             case "halt":
                 arm.stop()
             case SetTool():
-                arm.set_tool(command.tool, command.holding)
+                arm.switch_tool(command.tool, command.holding)
             case SetLimits():
                 arm.set_limits(command.speed_mm_s, command.acceleration_mm_s2)
             case "home":

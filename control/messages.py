@@ -8,7 +8,8 @@ from gazearm.control.scene import Scene
 from gazearm.control.scene.geometry import Disc, Point
 from gazearm.control.settings import Settings
 from gazearm.gaze.intent.model import GazeModel, ScreenPoint
-from gazearm.hardware.arm import ArmState
+from gazearm.hardware.arm import ArmState, ToolName
+from gazearm.hardware.linkage import DEFAULT_X_BIAS_MM
 
 TICK_S = 1 / 30
 # A blink this long is ridden out. Braking from full speed takes 0.33 s more, which keeps a lost face inside 0.6 s.
@@ -25,9 +26,11 @@ class Setup:
     real_arm: bool = False
     table_camera: bool = True
     aspect: float = 16 / 9
-    x_bias_mm: float = 59.7
+    x_bias_mm: float = DEFAULT_X_BIAS_MM
     held: int | None = None  # which of the scene's objects the tool is carrying
     latched: str | None = None
+    home_mm: tuple[float, float, float] | None = None  # where homing leaves this arm, if not at the usual pose
+    stopping_mm: float | None = None  # how far it runs on after a force-stop, if that was measured
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,7 +116,7 @@ class SetLimits:
 
 @dataclass(frozen=True, slots=True)
 class SetTool:
-    tool: Literal["suction", "gripper"]
+    tool: ToolName
     holding: bool
 
 
@@ -121,7 +124,8 @@ Command = Move | SetLimits | SetTool | Literal["halt", "home", "clear_alarms", "
 
 
 def sets_arm_going(command: Command) -> bool:
-    return isinstance(command, Move) or command == "home"
+    """Whether a stop that comes after this was decided must keep it from being sent."""
+    return isinstance(command, Move | SetTool) or command == "home"
 
 
 EventKind = Literal[

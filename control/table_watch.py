@@ -10,13 +10,12 @@ from gazearm.control.messages import TableView
 from gazearm.control.scene import Scene, TableObject
 from gazearm.control.scene.geometry import Disc, Point
 from gazearm.errors import InputError
+from gazearm.hardware import linkage
 from gazearm.hardware.arm import ArmState
-from gazearm.hardware.dobot import kinematics
 from gazearm.hardware.table import hand_finder, landmarks
 from gazearm.hardware.table.arm_outline import ArmOutline
 from gazearm.hardware.table.bump import BumpCheck
 from gazearm.hardware.table.discs import covering_discs, thing_discs
-from gazearm.hardware.table.errand import Errand
 from gazearm.hardware.table.intruders import IntruderDetector
 from gazearm.hardware.table.mapping import FULL_SPEED_SIGHT_MM, coverage_problem
 from gazearm.hardware.table.markers import find_markers
@@ -29,6 +28,7 @@ from gazearm.hardware.table.pictures import (
     size_of,
     size_with,
 )
+from gazearm.hardware.table.side_job import SideJob
 
 CAMERA_DELAY_S = 0.1
 
@@ -55,16 +55,16 @@ _RECOGNISE_EVERY_S = 1.0
 class TableWatch:
     """Call `see` from one thread; the other methods are safe from any. Unthreaded, it is deterministic."""
 
-    def __init__(self, scene: Scene, x_bias_mm: float = kinematics.DEFAULT_X_BIAS_MM, threaded: bool = False) -> None:
+    def __init__(self, scene: Scene, x_bias_mm: float = linkage.DEFAULT_X_BIAS_MM, threaded: bool = False) -> None:
         if scene.table_camera is None:
             raise InputError("This scene has no table camera. Run 'gazearm setup' to add one.")
         self.mapping = scene.table_camera
         self._scene, self._x_bias_mm, self._threaded = scene, x_bias_mm, threaded
         bounds = scene.bounds
         self._blind = coverage_problem(self.mapping, bounds.inner_mm, bounds.outer_mm, bounds.half_angle_deg)
-        self._markers = Errand("marker finder", find_markers, threaded)
+        self._markers = SideJob("marker finder", find_markers, threaded)
         self._frame_t = self._said_clear_t = -math.inf
-        self._poses: deque[tuple[float, kinematics.Point]] = deque()
+        self._poses: deque[tuple[float, linkage.Point]] = deque()
         self._detector: IntruderDetector | None = None
         self._anchor: landmarks.Anchor | None = None
         self._previous: Image | None = None
@@ -162,10 +162,10 @@ class TableWatch:
         while len(self._poses) > 1 and self._poses[1][0] < t - _POSE_AGES_S[-1]:
             self._poses.popleft()
 
-    def _pose_at(self, t: float) -> kinematics.Point:
+    def _pose_at(self, t: float) -> linkage.Point:
         return min(self._poses, key=lambda pose: abs(pose[0] - t))[1]
 
-    def _recent_poses(self, t: float) -> frozenset[kinematics.Point]:
+    def _recent_poses(self, t: float) -> frozenset[linkage.Point]:
         return frozenset(self._pose_at(t - age_s) for age_s in _POSE_AGES_S)
 
     def _picture_problem(self, image: Image, small: Image, t: float) -> str | None:

@@ -1,7 +1,15 @@
-"""What the driver reports, in mm and degrees in the arm's frame."""
+"""An arm as the controller knows it, whatever its protocol. Millimetres and degrees, in the arm's frame."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple, Protocol
+
+ToolName = Literal["suction", "gripper"]
+
+# An arm takes a corner at full speed, so we share the acceleration limit between speeding up or braking, and
+# turning. Together they stay inside it as a vector, averaged over a thirtieth of a second.
+ALONG_SHARE = 0.85
+TURN_SHARE = 0.42
+STOPPING_FROM_MM_S = 100.0  # the speed from which a stopping distance is given
 
 
 class Pose(NamedTuple):
@@ -15,6 +23,12 @@ class Pose(NamedTuple):
     j2: float
     j3: float
     j4: float
+
+
+class Alarm(int):
+    """An alarm's number, with the driver's words for it. A log keeps only the number."""
+
+    text: str
 
 
 @dataclass(frozen=True)
@@ -32,3 +46,28 @@ class ArmState:
     homing: bool
     holding: bool
     """The tool is on. The arm cannot tell whether it has an object."""
+
+    @property
+    def alarm_text(self) -> str:
+        return " ".join(code.text if isinstance(code, Alarm) else f"Alarm 0x{code:02X}." for code in self.alarms)
+
+
+class Arm(Protocol):
+    """What the controller's commands need. A stop from any thread overrules whatever was decided before it."""
+
+    @property
+    def x_bias_mm(self) -> float:
+        """From the wrist out to the tool."""
+
+    @property
+    def home_mm(self) -> tuple[float, float, float]:
+        """Where homing leaves it."""
+
+    def state(self) -> ArmState: ...
+    def extend(self, x: float, y: float, z: float, speed_mm_s: float) -> None: ...
+    def switch_tool(self, tool: ToolName, holding: bool) -> None: ...
+    def stop(self) -> bool: ...
+    def set_limits(self, speed_mm_s: float, acceleration_mm_s2: float) -> None: ...
+    def start_homing(self) -> None: ...
+    def forget_homing(self) -> None: ...
+    def clear_alarms(self) -> None: ...

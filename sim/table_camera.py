@@ -13,7 +13,7 @@ import numpy as np
 
 from gazearm.control.scene import Scene
 from gazearm.control.scene.geometry import Disc, Point
-from gazearm.hardware.dobot.kinematics import DEFAULT_X_BIAS_MM
+from gazearm.hardware.linkage import DEFAULT_X_BIAS_MM
 from gazearm.hardware.table import landmarks, lens, markers
 from gazearm.hardware.table.mapping import CameraMapping, Place
 from gazearm.hardware.table.pictures import Image, Size

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from gazearm.ending import Ending
+
 if TYPE_CHECKING:
     from gazearm.hardware.dobot.diagnosis import Finding
     from gazearm.hardware.dobot.driver import Dobot
@@ -45,7 +47,8 @@ def ports() -> None:
         verdict = f"not a Dobot's USB chip ({port.description})"
         if port.bridge:
             try:
-                verdict = f"{port.bridge}: Dobot, firmware {probe(port.name)}"
+                with Ending():
+                    verdict = f"{port.bridge}: Dobot, firmware {probe(port.name)}"
             except LinkError as error:
                 verdict = f"{port.bridge}: {error}"
         typer.echo(f"{port.name:<14} {verdict}")
@@ -76,7 +79,8 @@ def check(
     """Test a new arm step by step, asking before it moves, and write a report to send us."""
     from gazearm.errors import GazearmError
     from gazearm.files import write_atomically
-    from gazearm.hardware.dobot.diagnosis import TOPICS
+    from gazearm.hardware.dobot.diagnosis import TOPICS, stopping_mm
+    from gazearm.hardware.stopping import save_stopping_mm
 
     path = out or Path(time.strftime("arm-check-%Y%m%d-%H%M%S.json"))
     findings: dict[str, object] = {topic: {"summary": "not measured"} for topic in TOPICS}
@@ -90,10 +94,13 @@ def check(
         save()  # a bad path should fail before the arm moves
         worries = []
         try:
-            for topic, summary, values, worrying in _guided_check(dobot, yes):
+            for finding in _guided_check(dobot, yes):
+                topic, summary, values, worrying = finding
                 findings[topic] = {"summary": summary, "values": values, "worrying": worrying}
                 typer.echo(f"{'!' if worrying else ' '} {TOPICS[topic]:<19} {summary}")
                 worries += [TOPICS[topic].lower()] * worrying
+                if (measured_mm := stopping_mm(finding)) is not None and not report["simulated"]:
+                    save_stopping_mm(measured_mm)
         except GazearmError as error:
             report["error"] = str(error)
             raise
@@ -159,7 +166,7 @@ def simulate(
     quirks = Quirks(after_unreachable="freeze" if freezes else "carry_on", latency_s=latency_ms / 1000)
     firmware = Firmware(clock, start, quirks=quirks)
     damage = Faults.of_every_kind(faults, seed) if faults else None
-    with PtyPort(firmware, damage) as port, contextlib.suppress(KeyboardInterrupt):
+    with Ending(), PtyPort(firmware, damage) as port, contextlib.suppress(KeyboardInterrupt):
         typer.echo(port.name)  # alone on standard output, for scripts
         typer.echo("The simulated arm is on that port. Ctrl-C ends it.", err=True)
         began, shown = clock.now(), ""
@@ -171,16 +178,17 @@ def simulate(
             clock.sleep(0.1)
 
 
-def _connect(arm: str) -> "Dobot":
+@contextlib.contextmanager
+def _connect(arm: str) -> Iterator["Dobot"]:
     from gazearm.hardware.dobot.driver import Dobot
     from gazearm.sim.clock import VirtualClock
     from gazearm.sim.firmware.firmware import Firmware
     from gazearm.sim.firmware.ports import MemoryPort
 
-    if arm.lower() != "sim":
-        return Dobot(arm)
     clock = VirtualClock()
-    return Dobot(MemoryPort(Firmware(clock)), clock)
+    with Ending() as ending, Dobot(MemoryPort(Firmware(clock)), clock) if arm.lower() == "sim" else Dobot(arm) as dobot:
+        ending.stop_first(dobot.stop)
+        yield dobot
 
 
 def _place(point: tuple[float, ...]) -> str:

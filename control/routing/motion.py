@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from gazearm.control.messages import TICK_S
 from gazearm.control.safety.gate import HEIGHT_TOLERANCE_MM, Gate, Stretch
-from gazearm.hardware.arm import ArmState
-from gazearm.hardware.dobot.path import ALONG_SHARE, TURN_SHARE
+from gazearm.hardware.arm import ALONG_SHARE, TURN_SHARE, ArmState
 
 ARRIVED_MM = 0.3
 

@@ -14,7 +14,7 @@ from gazearm.control.scene.geometry import (
     obstacle_gap_mm,
 )
 from gazearm.hardware.arm import ArmState
-from gazearm.hardware.dobot.kinematics import reachable
+from gazearm.hardware.linkage import reachable
 
 HAND_SPEED_MM_S = 300.0  # the fastest hand that the arm is sure to stop for
 HAND_MARGIN_MM = 20.0

@@ -4,7 +4,6 @@ from typing import Literal
 
 from gazearm.control.messages import Announce, Command, Observation, Order, Setup
 from gazearm.control.scene.geometry import KeepOutZones
-from gazearm.hardware.dobot import alarms
 
 State = Literal["stopped", "running", "guided", "homing", "latched"]
 
@@ -67,7 +66,7 @@ class Supervisor:
                 self._change("stopped", f"Homed. {PRESS_START}" if arm.homed else "Homing failed.")
         elif self.state in ("running", "guided"):
             if arm.alarms:
-                return self._latch(" ".join(alarms.describe(code) for code in arm.alarms))
+                return self._latch(arm.alarm_text)
             if not arm.homed:
                 return self._latch("The arm has lost its position. Clear, then home it.")
             if self.state == "running" and not now.pages.participant_visible:
@@ -103,7 +102,7 @@ class Supervisor:
         if not now.arm.homed:
             return "The arm has not been homed. Check that everyone is clear, then press Home."
         if now.arm.alarms and now.t > self._cleared_t + _CLEARING_S:
-            self._latch(" ".join(alarms.describe(code) for code in now.arm.alarms))
+            self._latch(now.arm.alarm_text)
             return self.reason
         if self.setup.real_arm and self.setup.scene.heights is None:
             return "The table's height has not been taught. Run 'gazearm setup'."

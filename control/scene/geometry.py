@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import shapely
 
 from gazearm.control.scene import Scene
-from gazearm.hardware.dobot.kinematics import HOME_JOINTS_DEG, forward
+from gazearm.hardware.linkage import HOME_JOINTS_DEG, forward
 
 Point = tuple[float, float]
 Disc = tuple[float, float, float]  # x, y, radius

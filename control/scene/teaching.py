@@ -3,7 +3,7 @@
 from gazearm.control.scene import Bounds, Heights
 from gazearm.errors import InputError
 from gazearm.files import validated
-from gazearm.hardware.dobot.kinematics import reachable
+from gazearm.hardware.linkage import reachable
 
 # While the table's height is being found, only the arm's own reach limits how low it goes.
 UNTAUGHT = Heights(floor_z_mm=-120, pick_z_mm=-118, carry_z_mm=-8.5)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from gazearm.hardware.arm import Alarm
+
 BITMAP_BYTES = 16
 RESTARTED = 0x00
 UNKNOWN_COMMAND = 0x01
@@ -54,6 +56,12 @@ def describe(code: int) -> str:
     """The alarm's name and its cure, in one line."""
     name, cure = _MEANINGS.get(code, ("undocumented", "Clear the alarm; if it returns, switch the arm off and on."))
     return f"Alarm 0x{code:02X}: {name}. {cure}"
+
+
+def worded(code: int) -> Alarm:
+    alarm = Alarm(code)
+    alarm.text = describe(code)
+    return alarm
 
 
 def spoils_homing(code: int) -> bool:

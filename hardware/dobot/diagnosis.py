@@ -6,18 +6,18 @@ from math import dist
 from statistics import median, quantiles
 from typing import NamedTuple
 
-from gazearm.hardware.arm import Pose
+from gazearm.hardware.arm import STOPPING_FROM_MM_S, Pose
 from gazearm.hardware.dobot import alarms
 from gazearm.hardware.dobot import protocol as p
 from gazearm.hardware.dobot.driver import Dobot
 from gazearm.hardware.dobot.errors import LinkTimeout, MoveFailed, OutOfReach
-from gazearm.hardware.dobot.kinematics import Point, between
 from gazearm.hardware.dobot.link import Link
 from gazearm.hardware.dobot.path import MAX_AHEAD_MM
+from gazearm.hardware.linkage import Point, between
 
 STROKE_MM = 60.0
 GUIDING_S = 30.0
-_SPEEDS_MM_S = (25.0, 50.0, 100.0)
+_SPEEDS_MM_S = (25.0, 50.0, STOPPING_FROM_MM_S)
 _ACCELERATION_MM_S2 = 400.0
 _TICK_S = 1 / 30
 _UNASSIGNED_ID = 239
@@ -186,6 +186,13 @@ def with_small_moves(arm: Dobot) -> Iterator[Finding]:
     distances = {f"{speed:g}": _stopping_distance_mm(arm, start, end, speed) for speed in _SPEEDS_MM_S}
     summary = ", ".join(f"{mm:.1f} mm from {speed} mm/s" for speed, mm in distances.items())
     yield Finding("stopping_distance", summary, {"mm_by_mm_s": distances}, max(distances.values()) > 15)
+
+
+def stopping_mm(finding: Finding) -> float | None:
+    """The longest stopping distance, if that is what this finding measured."""
+    if finding.topic != "stopping_distance" or not isinstance(finding.values, dict):
+        return None
+    return float(max(finding.values["mm_by_mm_s"].values()))
 
 
 def _stroke_end(arm: Dobot, start: Point) -> Point:

@@ -5,15 +5,14 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Self
 
-from gazearm.hardware.arm import ArmState, Pose
+from gazearm.hardware.arm import ALONG_SHARE, ArmState, Pose, ToolName
 from gazearm.hardware.clock import Clock, RealClock
 from gazearm.hardware.dobot import alarms, ports
 from gazearm.hardware.dobot import protocol as p
 from gazearm.hardware.dobot.errors import AlarmError, LinkError, OutOfReach, Stopped
 from gazearm.hardware.dobot.geometry import Geometry
-from gazearm.hardware.dobot.kinematics import Point
 from gazearm.hardware.dobot.link import Link, Port
-from gazearm.hardware.dobot.path import ALONG_SHARE, SEGMENT_MM
+from gazearm.hardware.dobot.path import SEGMENT_MM
 from gazearm.hardware.dobot.pilot import (
     ACCELERATION_RANGE_MM_S2,
     PATIENCE_IN_MOTION_S,
@@ -21,8 +20,9 @@ from gazearm.hardware.dobot.pilot import (
     Pilot,
     check_range,
 )
-from gazearm.hardware.dobot.tool import GRIPPER_STROKE_S, ToolName
+from gazearm.hardware.dobot.tool import GRIPPER_STROKE_S
 from gazearm.hardware.dobot.tracker import Tracker
+from gazearm.hardware.linkage import Point
 
 _STOP_CONFIRMED_WITHIN_S = 0.25
 _POSE_AGE_S = 0.04
@@ -47,12 +47,13 @@ class Dobot:
         self._link = Link(port, self.clock)
         self._pose_asked_at = self.clock.now()
         self._closed = False
-        self._stop_calls = 0
+        self._stop_calls = self._stops_at_state = 0
         try:
             self.firmware_version = ports.greet(self._link)
             self._link.request(p.FORCE_STOP, p.WRITE)
             self._link.request(p.CLEAR_QUEUE, p.WRITE)
             self.geometry = Geometry.read(self._link)
+            self.home_mm = self.geometry.stored_home(self._link) or self.geometry.usual_home
             self._arm = Tracker(self._link, self.clock, self.geometry)
             if alarms.from_bitmap(self._link.request(p.ALARMS)) == (alarms.RESTARTED,):
                 self._link.request(p.ALARMS, p.WRITE)  # set by every power-up, and `homed` starts false anyway
@@ -116,7 +117,7 @@ class Dobot:
 
     def state(self) -> ArmState:
         """The once-a-tick poll. Alarms stop the arm and are reported; a link fault or a failed move raises."""
-        arm = self._arm
+        arm, self._stops_at_state = self._arm, self._link.stops
         with self._pilot.lock:
             self._link.patience_s = PATIENCE_IN_MOTION_S
             try:
@@ -125,9 +126,8 @@ class Dobot:
             except BaseException:
                 arm.halt()
                 raise
-            x, y, z = arm.position
-            path = arm.path
-            return ArmState(x, y, z, path.end, path.ahead_mm, arm.moving, arm.alarms, arm.homed, arm.homing, holding)
+            path, codes = arm.path, tuple(map(alarms.worded, arm.alarms))
+            return ArmState(*arm.position, path.end, path.ahead_mm, arm.moving, codes, arm.homed, arm.homing, holding)
 
     def extend(self, x: float, y: float, z: float, speed_mm_s: float) -> None:
         """Add a straight stretch from `queue_end` towards (x, y, z), as far as the 25 mm rule allows, and return.
@@ -215,6 +215,11 @@ class Dobot:
     def set_tool(self, tool: ToolName, holding: bool) -> None:
         """Returns at once. An opening gripper needs the pump for a moment; a later `state()` switches it off."""
         with self._pilot.turn():
+            self._arm.tool.set(tool, holding)
+
+    def switch_tool(self, tool: ToolName, holding: bool) -> None:
+        """`set_tool` for a control loop: does nothing if any thread has stopped the arm since the last `state()`."""
+        with contextlib.suppress(Stopped), self._pilot.turn(self._stops_at_state):
             self._arm.tool.set(tool, holding)
 
     def suck(self, on: bool) -> None:

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from math import dist, inf, isfinite
 
+from gazearm.hardware import linkage
 from gazearm.hardware.arm import Pose
 from gazearm.hardware.dobot import kinematics
 from gazearm.hardware.dobot import protocol as p
 from gazearm.hardware.dobot.errors import OutOfReach, WrongArm
-from gazearm.hardware.dobot.kinematics import Point
 from gazearm.hardware.dobot.link import Link
+from gazearm.hardware.linkage import Point
 
 _AGREEMENT_MM = 0.005  # real arms agree to 0.00003 mm
 _READINGS = 3
@@ -39,7 +40,7 @@ class Geometry:
         if not isfinite(sum(pose)):
             return inf
         x, y, z, _, j1, j2, j3, _ = pose
-        return dist((x, y, z - self.z_offset_mm), kinematics.forward(j1, j2, j3, self.x_bias_mm))
+        return dist((x, y, z - self.z_offset_mm), linkage.forward(j1, j2, j3, self.x_bias_mm))
 
     def read_pose(self, link: Link, since: float | None = None) -> Pose:
         """The checksum misses one garbled frame in 256, so a pose must also agree with its own joint angles."""
@@ -49,8 +50,18 @@ class Geometry:
                 return pose
         raise WrongArm("The arm's position no longer agrees with its joint angles. Check its cable and connect again.")
 
+    def stored_home(self, link: Link) -> Point | None:
+        """Where the arm is set to stand after homing, if that is usable: it is stored, and can hold NaN."""
+        x, y, z, r = p.FLOATS_4.unpack_from(link.request(p.HOME_POINT))
+        return (x, y, z) if self.reachable(x, y, z) and abs(r) <= 180 else None
+
+    @property
+    def usual_home(self) -> Point:
+        x, y, z = linkage.forward(*linkage.HOME_JOINTS_DEG, self.x_bias_mm)
+        return x, y, z + self.z_offset_mm
+
     def reachable(self, x: float, y: float, z: float) -> bool:
-        return kinematics.reachable(x, y, z - self.z_offset_mm, self.x_bias_mm)
+        return linkage.reachable(x, y, z - self.z_offset_mm, self.x_bias_mm)
 
     def check_target(self, target: Point) -> None:
         if not self.reachable(*target):

@@ -4,17 +4,14 @@ from collections import deque
 from math import ceil, dist, floor, inf, sqrt
 from typing import NamedTuple
 
+from gazearm.hardware.arm import ALONG_SHARE, TURN_SHARE
 from gazearm.hardware.dobot import protocol as p
-from gazearm.hardware.dobot.kinematics import Point, between
 from gazearm.hardware.dobot.queue import CommandQueue
+from gazearm.hardware.linkage import Point, between
 
 MAX_AHEAD_MM = 25.0
 SEGMENT_MM = 5.0
 SHORTEST_MM = 0.01
-# The firmware takes a corner at full speed, so we share the acceleration limit between speeding up or braking, and
-# turning. Together they stay inside it as a vector, averaged over a thirtieth of a second.
-ALONG_SHARE = 0.85
-TURN_SHARE = 0.42
 _WINDOW_S = 1 / 30
 _SHARPEST_BLEND = 0.8  # the chord between two unit directions 47° apart; sharper corners are taken from rest
 _SLOWEST_BLEND_MM_S = 2.0

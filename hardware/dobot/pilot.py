@@ -7,13 +7,14 @@ from itertools import pairwise
 from math import dist, isfinite
 
 from gazearm.errors import InputError
+from gazearm.hardware.arm import ALONG_SHARE
 from gazearm.hardware.clock import Clock
 from gazearm.hardware.dobot.errors import AlarmError, DobotError, MoveFailed, Stopped
 from gazearm.hardware.dobot.geometry import Geometry
-from gazearm.hardware.dobot.kinematics import Point, between
 from gazearm.hardware.dobot.link import PATIENCE_S, Link
-from gazearm.hardware.dobot.path import ALONG_SHARE, SEGMENT_MM, SHORTEST_MM
+from gazearm.hardware.dobot.path import SEGMENT_MM, SHORTEST_MM
 from gazearm.hardware.dobot.tracker import Tracker
+from gazearm.hardware.linkage import Point, between
 
 SPEED_RANGE_MM_S = (0.1, 500.0)
 ACCELERATION_RANGE_MM_S2 = (10.0, 5000.0)

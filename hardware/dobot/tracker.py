@@ -3,7 +3,7 @@
 from math import dist
 
 from gazearm.hardware.clock import Clock
-from gazearm.hardware.dobot import alarms, kinematics
+from gazearm.hardware.dobot import alarms
 from gazearm.hardware.dobot import protocol as p
 from gazearm.hardware.dobot.errors import MoveFailed
 from gazearm.hardware.dobot.geometry import Geometry
@@ -118,10 +118,8 @@ class Tracker:
     def start_homing(self, speed_mm_s: float, acceleration_mm_s2: float) -> None:
         """Needs an empty queue."""
         self.homed = False
-        home = p.FLOATS_4.unpack_from(self._link.request(p.HOME_POINT))
-        if not (self._geometry.reachable(*home[:3]) and abs(home[3]) <= 180):  # it is stored, and can hold NaN
-            x, y, z = kinematics.forward(*kinematics.HOME_JOINTS_DEG, self._geometry.x_bias_mm)
-            self._link.request(p.HOME_POINT, p.WRITE, p.FLOATS_4.pack(x, y, z + self._geometry.z_offset_mm, 0.0))
+        if self._geometry.stored_home(self._link) is None:
+            self._link.request(p.HOME_POINT, p.WRITE, p.FLOATS_4.pack(*self._geometry.usual_home, 0.0))
         self.queue.start(speed_mm_s, acceleration_mm_s2)
         self.queue.push(p.HOME, p.U32.pack(0))
         self._homing_index = self.queue.mark()  # once this is current, homing is over under either meaning of that

@@ -6,8 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from gazearm.hardware.dobot.errors import OutOfReach
-from gazearm.hardware.dobot.kinematics import FOREARM_MM, REAR_ARM_MM, Point, inverse
+from gazearm.hardware.linkage import FOREARM_MM, HOME_JOINTS_DEG, REAR_ARM_MM, Point, joints_deg
 from gazearm.hardware.table.mapping import CameraMapping
 from gazearm.hardware.table.markers import BASE_HALF_WIDTH_MM
 from gazearm.hardware.table.pictures import Floats, Mask, Size, grown
@@ -21,10 +20,7 @@ Side = tuple[float, float]  # a place seen from the side: distance out from the 
 
 def joints_mm(tip: Point, x_bias_mm: float) -> tuple[float, list[Side]]:
     """The base's turn in radians, and the (distance out, height above the table) of shoulder, elbow, wrist and head."""
-    try:
-        _, j2, j3 = map(math.radians, inverse(*tip, x_bias_mm))
-    except OutOfReach:
-        j2 = j3 = math.pi / 4
+    _, j2, j3 = map(math.radians, joints_deg(*tip, x_bias_mm) or HOME_JOINTS_DEG)
     elbow = REAR_ARM_MM * math.sin(j2), REAR_ARM_MM * math.cos(j2)
     wrist = elbow[0] + FOREARM_MM * math.cos(j3), elbow[1] - FOREARM_MM * math.sin(j3)
     places = (0.0, 0.0), elbow, wrist, (math.hypot(tip[0], tip[1]), tip[2])

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from gazearm.hardware.dobot.kinematics import Point
+from gazearm.hardware.linkage import Point
 from gazearm.hardware.table.arm_outline import ArmOutline
 from gazearm.hardware.table.change import clearly_differs
 from gazearm.hardware.table.intruders import IntruderDetector

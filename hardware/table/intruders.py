@@ -19,7 +19,6 @@ from gazearm.hardware.table.change import (
     skin_coloured,
     whole_intruders,
 )
-from gazearm.hardware.table.errand import Errand
 from gazearm.hardware.table.first_frame import like_hands, unlike_table, with_sleeves
 from gazearm.hardware.table.hiding import Hiding
 from gazearm.hardware.table.pictures import (
@@ -36,6 +35,7 @@ from gazearm.hardware.table.pictures import (
     size_of,
     size_with,
 )
+from gazearm.hardware.table.side_job import SideJob
 
 HAND_WIDTH = 0.13  # of the frame's mean side, when nothing better is known
 _RIM = 0.13
@@ -97,7 +97,7 @@ class IntruderDetector:
         """What looked like a hand in the first frame, and has not been seen to leave."""
         self._maybe_occupied = maybe_occupied
         self._hiding = Hiding(self.border, self._hand_px)
-        self._finder = Errand("hand finder", hand_finder.find_hands, threaded)
+        self._finder = SideJob("hand finder", hand_finder.find_hands, threaded)
         self.looked_t = -math.inf
         """The time of the last frame that MediaPipe has answered for."""
 

@@ -15,7 +15,7 @@ from pydantic import Field, field_validator
 
 from gazearm.errors import InputError
 from gazearm.files import FileModel, validated
-from gazearm.hardware.dobot.kinematics import DEFAULT_X_BIAS_MM, reachable
+from gazearm.hardware.linkage import DEFAULT_X_BIAS_MM, reachable
 from gazearm.hardware.table import landmarks, lens, markers
 from gazearm.hardware.table.markers import object_markers_pdf as object_markers_pdf
 from gazearm.hardware.table.markers import sheet_pdf as sheet_pdf

@@ -5,7 +5,8 @@ from math import ceil, dist
 
 from gazearm.hardware.dobot import alarms
 from gazearm.hardware.dobot.errors import OutOfReach
-from gazearm.hardware.dobot.kinematics import Point, between, forward, inverse
+from gazearm.hardware.dobot.kinematics import inverse
+from gazearm.hardware.linkage import Point, between, forward
 from gazearm.sim.firmware.motion import Joints, Place
 
 # The real limits are unpublished. These take in every pose at which a real arm reported no alarm.

@@ -7,7 +7,7 @@ from gazearm.hardware.clock import Clock
 from gazearm.hardware.dobot import alarms
 from gazearm.hardware.dobot import protocol as p
 from gazearm.hardware.dobot.codec import Frame, Parser, encode
-from gazearm.hardware.dobot.kinematics import DEFAULT_X_BIAS_MM, HOME_JOINTS_DEG, Point, forward
+from gazearm.hardware.linkage import DEFAULT_X_BIAS_MM, HOME_JOINTS_DEG, Point, forward
 from gazearm.sim.firmware.body import Body
 from gazearm.sim.firmware.executor import Executor
 from gazearm.sim.firmware.motion import Place

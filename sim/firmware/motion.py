@@ -3,7 +3,7 @@
 from math import copysign, dist, sqrt
 from typing import Protocol
 
-from gazearm.hardware.dobot.kinematics import Point, between, forward
+from gazearm.hardware.linkage import Point, between, forward
 
 Place = tuple[float, float, float, float]
 """x, y and wrist z in mm, and J4 in degrees."""

@@ -49,7 +49,7 @@ class MemoryPort(_Wire):
         self.timeout: float | None = 1.0
         self._plugged_in = True
         self._arrived = b""
-        self._writing = threading.Lock()
+        self._writing = threading.RLock()  # a signal handler may stop the arm in the middle of a write
 
     def write(self, data: bytes) -> int:
         with self._writing:

@@ -3,7 +3,7 @@
 from struct import Struct
 
 from gazearm.hardware.dobot import protocol as p
-from gazearm.hardware.dobot.kinematics import HOME_JOINTS_DEG, forward
+from gazearm.hardware.linkage import HOME_JOINTS_DEG, forward
 
 MAX_JOINT_SPEEDS_DEG_S = (320.0, 320.0, 320.0, 480.0)
 _SLOWEST = 0.01  # a rate of zero, less or NaN would never finish

@@ -5,7 +5,7 @@ from scipy import ndimage
 from gazearm.control.routing.grid import TableGrid
 from gazearm.control.scene import Scene
 from gazearm.control.scene.geometry import Point
-from gazearm.hardware.dobot.kinematics import reachable
+from gazearm.hardware.linkage import reachable
 
 _BESIDE_CELLS = 2
 

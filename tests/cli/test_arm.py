@@ -1,6 +1,9 @@
 import json
+import signal
 import subprocess
 import sys
+import threading
+import time
 from types import SimpleNamespace
 
 import pydobot
@@ -8,13 +11,16 @@ import pytest
 from typer.testing import CliRunner
 
 from gazearm.cli import arm
+from gazearm.ending import Ending
 from gazearm.errors import InputError
 from gazearm.hardware import Dobot
+from gazearm.hardware.clock import RealClock
 from gazearm.hardware.dobot import ports
 from gazearm.hardware.dobot import protocol as p
+from gazearm.hardware.stopping import saved_stopping_mm
 from gazearm.sim.clock import VirtualClock
 from gazearm.sim.firmware.firmware import Firmware
-from gazearm.sim.firmware.ports import MemoryPort
+from gazearm.sim.firmware.ports import MemoryPort, PtyPort
 from gazearm.sim.firmware.quirks import Quirks
 
 
@@ -100,6 +106,7 @@ def test_check_tells_the_readings_apart(plug_in, tmp_path, odd):
     assert values["clear_resets_index"] == values["first_request"] == odd != values["stop_ends_homing"]
     assert report["findings"]["blend_across_settings"]["worrying"] == odd
     assert 2 < values["stopping_distance"]["mm_by_mm_s"]["100"] < 6
+    assert saved_stopping_mm() == pytest.approx(values["stopping_distance"]["mm_by_mm_s"]["100"], abs=0.051)
     assert firmware.alarms == () and not firmware.moving
 
 
@@ -115,3 +122,47 @@ def test_check_fails_on_a_bad_path_before_moving(plug_in, tmp_path):
     firmware, _ = plug_in()
     assert isinstance(run("check", "--yes", "--out", tmp_path).exception, InputError)
     assert firmware.tip == (230, 0, 0)
+
+
+def test_a_rehearsed_check_is_not_taken_for_the_real_arm_s(tmp_path):
+    assert run("check", "--arm", "sim", "--yes", "--out", tmp_path / "r.json").exit_code == 0
+    assert saved_stopping_mm() is None
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize(
+    ("command", "name"), [("home", "SIGINT"), ("home", "SIGTERM"), ("home", "SIGHUP"), ("check", "SIGTERM")]
+)
+def test_a_command_that_is_told_to_end_stops_the_arm_first(tmp_path, command, name):
+    firmware, heard = Firmware(RealClock(), (230, 0, 0)), []
+    with PtyPort(firmware) as port:
+        words = [sys.executable, "-m", "gazearm", "arm", command, "--arm", port.name, "--yes"]
+        with subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as program:
+            while firmware.tip == (230, 0, 0):
+                assert program.poll() is None
+                time.sleep(0.01)
+            firmware.on_request = heard.append
+            program.send_signal(getattr(signal, name))
+            assert b"Traceback" not in program.communicate()[1] and program.returncode
+        time.sleep(0.3)
+    assert p.FORCE_STOP in [frame.id for frame in heard] and not firmware.moving
+    assert len(list(tmp_path.glob("arm-check-*.json"))) == (command == "check")
+
+
+def test_closing_the_windows_console_stops_the_arm_and_waits_for_the_clean_up():
+    done = []
+    with pytest.raises(SystemExit), Ending() as ending:
+        ending.stop_first(lambda: done.append("stop"))
+        assert not ending.console_event(0)  # Ctrl-C
+        windows = threading.Thread(target=lambda: ending.console_event(2) and done.append("killed"))
+        try:
+            windows.start()
+            for _ in range(500):
+                time.sleep(0.01)
+        finally:
+            signal.raise_signal(signal.SIGTERM)
+            time.sleep(0.05)
+            done.append("cleaned up")
+    windows.join()
+    assert done[0] == "stop" and done[-2:] == ["cleaned up", "killed"]
+    assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL

@@ -14,7 +14,8 @@ from gazearm.hardware.dobot import alarms
 from gazearm.hardware.dobot import protocol as p
 from gazearm.hardware.dobot.codec import Frame, Parser, decode, encode
 from gazearm.hardware.dobot.errors import FrameError, OutOfReach
-from gazearm.hardware.dobot.kinematics import forward, inverse, reachable
+from gazearm.hardware.dobot.kinematics import inverse
+from gazearm.hardware.linkage import forward, reachable
 
 CAPTURES = json.loads(Path(__file__).with_name("dobot_captures.json").read_text())
 frames = st.builds(Frame, st.integers(0, 255), st.integers(0, 255), st.binary(max_size=40))

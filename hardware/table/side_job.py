@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 _HUNG_S = 10.0
 
 
-class Errand(Generic[Result]):
+class SideJob(Generic[Result]):
     def __init__(self, name: str, work: Callable[[Image], Result], threaded: bool) -> None:
         self._name = name
         self._work = work
