@@ -7,23 +7,16 @@ from gazearm.control.interaction.handling import Objects
 from gazearm.control.interaction.interface import Interface, ModeFactory
 from gazearm.control.interaction.layout import Layout
 from gazearm.control.interaction.selection import Moment
-from gazearm.control.messages import (
-    RIDE_OUT_S,
-    Command,
-    Event,
-    EventKind,
-    Move,
-    Observation,
-    Order,
-    SetLimits,
-    SetTool,
-    Setup,
-)
+from gazearm.control.load import Load
+from gazearm.control.messages import Command, Event, EventKind, Move, Observation, Order, SetLimits, SetTool, Setup
 from gazearm.control.routing.hazards import HandCosts
 from gazearm.control.routing.motion import Motion, Wish
 from gazearm.control.routing.navigator import Navigator
 from gazearm.control.safety.gate import Gate
-from gazearm.control.safety.supervisor import PRESS_START, Supervisor
+from gazearm.control.safety.limit import Attention, Verdict
+from gazearm.control.safety.reasons import Reason, StopCause
+from gazearm.control.safety.states import State
+from gazearm.control.safety.supervisor import Supervisor
 from gazearm.control.scene import Scene
 from gazearm.control.settings import Settings
 from gazearm.gaze.intent.model import ScreenPoint
@@ -32,6 +25,10 @@ from gazearm.hardware.arm import ArmState
 GUIDED_SPEED_MM_S = 50.0
 
 _LONGEST_TICK_S = 0.1
+_HALT_AGAIN_S = 0.2  # one force-stop is enough while the arm brakes; another goes out in case the first was lost
+_GIVING_UP_SHOWS_S = 4.0
+_STOPS = ("pause", "emergency_stop", "fault")
+_CANCELLING = (StopCause.PAGE, StopCause.KEYBOARD, StopCause.ACTION_TIME)  # for anything else, a choice can wait
 _MEANING_OF_A_LOOK = ("mode", "directions", "arrow_inset", "select_by")
 
 
@@ -41,20 +38,21 @@ class Controller:
     def __init__(self, setup: Setup, mode_factory: ModeFactory | None = None) -> None:
         self._mode_factory = mode_factory
         self._events: list[Event] = []
-        self._t: float | None = None
+        self._now: Observation | None = None
         self._guided_to: tuple[float, float, float] | None = None
-        self._halted_t = -math.inf
+        self._halted_t = self._gave_up_t = -math.inf
         self._limits_due = True
+        self._load = Load()
         self.supervisor = Supervisor(setup, self._announce)
         self.objects = Objects(setup.scene, setup.held)
-        self.reason = self.supervisor.reason  # why the arm is not moving, in plain words; empty while it is
+        self.reason: str = self.supervisor.reason  # why the arm is not moving, in plain words; empty while it is
         self._build(setup, None)
 
     @property
     def setup(self) -> Setup:
         """What a new controller needs to carry on from here, stopped."""
         scene = self._setup.scene.model_copy(update={"objects": self.objects.as_scene_objects()})
-        latched = self.supervisor.reason if self.supervisor.state == "latched" else None
+        latched = self.supervisor.reason if self.supervisor.state is State.LATCHED else None
         model = self.interface.gaze_model
         return replace(self._setup, scene=scene, gaze_model=model, held=self.objects.held, latched=latched)
 
@@ -78,22 +76,34 @@ class Controller:
     def gaze(self) -> ScreenPoint | None:
         return self.interface.perception.gaze
 
+    @property
+    def waits_for_hand(self) -> bool:
+        return self.reason in (Reason.HAND_NEAR, Reason.HAND_IN_THE_WAY)
+
+    @property
+    def ready(self) -> bool:
+        """The arm is stopped, and Start would be obeyed."""
+        return self._now is not None and self.supervisor.would_start(self._now)
+
     def step(self, now: Observation) -> tuple[list[Command], list[Event]]:
-        elapsed_s = 0.0 if self._t is None else min(max(now.t - self._t, 0.0), _LONGEST_TICK_S)
-        self._t = now.t
-        if now.arm is not None and not now.arm.holding:
-            self.objects.held = None  # a reset or a power cut drops the load
+        elapsed_s = min(max(now.t - self._now.t, 0.0), _LONGEST_TICK_S) if self._now else 0.0
+        self._now = now
+        if now.arm is not None:
+            if self._load.follow(self.objects, now.arm):
+                self.interface.cancel()
+                self._announce("refused", Reason.STILL_HELD)
+            self.supervisor.load_is_known = self.objects.held is not None or not now.arm.holding
         commands: list[Command] = []
         for order in now.orders:
             commands += self._obey(order, now)
         commands += self.supervisor.watch(now)
-        if self.supervisor.state != "homing":  # a later order in this tick has called it off
+        if self.supervisor.state is not State.HOMING:  # a later order in this tick has called it off
             commands = [command for command in commands if command != "home"]
         if now.arm is not None:
             if self._limits_due:
                 commands.append(SetLimits(self.gate.top_speed_mm_s, self.gate.acceleration_mm_s2))
                 self._limits_due = False
-            commands += self._drive(now, now.arm, elapsed_s, halted="halt" in commands)
+            commands += self._drive(now, now.arm, elapsed_s, halted="halt" in commands or "clear_alarms" in commands)
         else:
             self._limits_due = True
             self._stand_by()
@@ -104,30 +114,30 @@ class Controller:
         self._setup = self.supervisor.setup = setup
         self.gate = Gate(setup)
         self._motion = Motion(self.gate.acceleration_mm_s2, setup.scene.levels.carry_z_mm)
-        hand_costs = HandCosts(self.gate.top_speed_mm_s, self.gate.acceleration_mm_s2)
-        self.interface = Interface(setup, self.objects, hand_costs, self._announce, self._mode_factory, before)
+        self._hand_costs = HandCosts(self.gate.top_speed_mm_s, self.gate.braking_mm_s2)
+        self.interface = Interface(setup, self.objects, self._hand_costs, self._announce, self._mode_factory, before)
         self._limits_due = True
 
-    def _announce(self, kind: EventKind, detail: str) -> None:
-        self._events.append(Event(self._t or 0.0, kind, detail))
+    def _announce(self, kind: EventKind, detail: str, cause: StopCause | None = None) -> None:
+        self._events.append(Event(self._now.t if self._now else 0.0, kind, str(detail), cause))
 
     def _obey(self, order: Order, now: Observation) -> list[Command]:
-        if order.kind == "configure":
-            return self._configure(order, now)
-        unknown_load = now.arm is not None and now.arm.holding and self.objects.held is None
-        if unknown_load and order.kind in ("start", "guide") and self.supervisor.state == "stopped":
-            self.supervisor.refuse("The tool is still on from before. Take hold of any load, then press Let go.")
-            return []
-        if order.kind == "retry_pick":
-            if self.supervisor.state == "running":
+        state = self.supervisor.state
+        match order.kind:
+            case "configure":
+                return self._configure(order, now)
+            case "retry_pick" if state is State.RUNNING:
                 self.interface.retry_pick(now.t)
-            else:
-                self.supervisor.refuse("Press Start first, then retry the pick.")
-        if order.kind == "release" and self.supervisor.state == "stopped" and now.arm and not now.arm.moving:
-            self.objects.held = None  # the operator has hold of it
-            return [SetTool(self.scene.tool, holding=False)]
-        if order.kind == "guide":
-            self._guided_to = order.place
+            case "retry_pick":
+                self.supervisor.refuse(Reason.START_FIRST)
+            case "release" if state is State.STOPPED:
+                self._load.ask_to_let_go(now.t)
+            case "release":
+                self._announce("refused", Reason.PAUSE_FIRST)
+            case "guide":
+                self._guided_to = order.place
+            case kind if kind in _STOPS:
+                self._load.keep()
         return self.supervisor.obey(order, now)
 
     def _configure(self, order: Order, now: Observation) -> list[Command]:
@@ -140,71 +150,103 @@ class Controller:
             aspect=order.aspect or was.aspect,
         )
         if setup.held is not None and setup.held >= len(setup.scene.objects):
-            self._announce("refused", "Put down what the arm holds before taking it out of the scene.")
+            self._announce("refused", Reason.PUT_DOWN_FIRST)
             return []
         self.objects = Objects(setup.scene, setup.held)
         self._build(setup, self.interface)
         # The look that meant "stay" a moment ago may mean "go" now.
         means_more = any(getattr(setup.settings, name) != getattr(was.settings, name) for name in _MEANING_OF_A_LOOK)
-        if means_more and self.supervisor.state == "running":
-            return self.supervisor.obey(Order("pause", f"The controls have changed. {PRESS_START}"), now)
-        return [] if self.supervisor.state == "homing" else ["halt"]
+        if means_more and self.supervisor.state is State.RUNNING:
+            return self.supervisor.obey(Order("pause", Reason.CONTROLS_CHANGED), now)
+        return [] if self.supervisor.state is State.HOMING else ["halt"]
 
     def _drive(self, now: Observation, arm: ArmState, elapsed_s: float, halted: bool) -> list[Command]:
-        moment = self.interface.see(now, arm, elapsed_s)
-        self._motion.follow(now.t, arm)
-        table, state = now.table, self.supervisor.state
-        if table is not None:
-            self.objects.see(table)
-        unsafe = self.gate.watch(now.t, arm, table, self.objects.load_radius_mm)
-        if table is not None and self.gate.trusts_view:
-            self.navigator.observe(now.t, table.hands, table.things, self.objects.load_radius_mm)
-        elif table is None:
-            self.navigator.observe(now.t, (), (), self.objects.load_radius_mm)
-        if halted or state not in ("running", "guided"):
+        moment, state = self.interface.see(now, arm, elapsed_s), self.supervisor.state
+        verdict = self._watch(now, moment)
+        if state is not State.STOPPED:
+            self._load.keep()
+        if halted or state not in (State.RUNNING, State.GUIDED):
             self._stand_by()
-            return []
-        paused = self.supervisor.pause_reason(now)
+            return self._let_go(arm) if self._load.is_to_be_let_go(now.t) and not halted else []
         wanted: Wish | SetTool | None = None
-        if paused:
+        if verdict.halt in _CANCELLING:
             self.interface.cancel()
         else:
-            wanted = self._guide(moment) if state == "guided" else self._participant(moment)
-        self.reason = paused or self.gate.closed or self.reason
-        commands: list[Command] = [wanted] if isinstance(wanted, SetTool) else []
-        if (unsafe or paused) and arm.moving:
-            # One force-stop is enough while the arm brakes; another goes out in case the first was lost.
-            if now.t - self._halted_t > 0.2:
-                self._halted_t = now.t
-                self._announce("safety_stop", self.reason or "Something was put in the arm's way.")
-                commands.append("halt")
-        elif isinstance(wanted, Wish) and not self.gate.closed:
-            stretch = self._motion.next_stretch(wanted, arm, self.gate)
-            verdict = self.gate.admit(stretch, arm) if stretch else None
-            if isinstance(verdict, Move):
-                self._halted_t, self.reason = -math.inf, ""
-                commands.append(verdict)
-            elif verdict:
-                self.reason = verdict
-            elif arm.moving:
-                self.reason = ""
-        return commands
+            wanted = self._guide(moment) if state is State.GUIDED else self._participant(moment, verdict)
+        if not verdict.speed_mm_s:
+            return self._hold(verdict, moment)
+        return self._send(wanted, arm) if wanted else []
+
+    def _watch(self, now: Observation, moment: Moment) -> Verdict:
+        """Show this tick to the gate, and to those that plan by it."""
+        table, load_radius_mm = now.table, self.objects.load_radius_mm
+        self._motion.follow(now.t, moment.arm)
+        participant = None
+        if self.supervisor.state is State.RUNNING:
+            participant = Attention(moment.unseen_s, moment.looking_away, self.interface.action_began_t)
+        verdict = self.gate.watch(now, moment.arm, load_radius_mm, participant)
+        if table is None:
+            self.navigator.observe(now.t, (), (), load_radius_mm)
+            return verdict
+        self.objects.see(table)
+        if self.gate.trusts_view:
+            self._hand_costs.follow(self.gate.sighting.lag_s)
+            self.navigator.observe(now.t, table.hands, table.things, load_radius_mm)
+        return verdict
 
     def _stand_by(self) -> None:
         self.interface.cancel()
         self.reason = self.supervisor.reason
 
-    def _participant(self, now: Moment) -> Wish | SetTool | None:
-        now.barred = bool(self.gate.closed) or now.unseen_s > RIDE_OUT_S
-        wanted = self.interface.step(now)
-        self.reason = self.interface.reason
-        if now.unseen_s > RIDE_OUT_S:
-            self.reason = "No gaze: the eyes are closed, the face is out of view or the camera has stopped."
-        elif now.looking_away:
-            self.reason = "The participant is looking away from the controls."
+    def _hold(self, verdict: Verdict, now: Moment) -> list[Command]:
+        self.reason = verdict.reason
+        if verdict.halt is StopCause.ACTION_TIME:
+            self._gave_up_t = now.t
+            self._announce("refused", verdict.reason)
+        if not (verdict.halt and now.arm.moving and now.t - self._halted_t > _HALT_AGAIN_S):
+            return []
+        if now.arm.ahead_mm:  # and not only braking from an earlier stop
+            self._announce("safety_stop", verdict.reason, verdict.halt)
+        self._halted_t = now.t
+        return ["halt"]
+
+    def _send(self, wanted: Wish | SetTool, arm: ArmState) -> list[Command]:
+        if isinstance(wanted, SetTool):
+            answer: Move | SetTool | Verdict = self.gate.admit_tool(wanted)
+        elif stretch := self._motion.next_stretch(wanted, arm, self.gate):
+            answer = self.gate.admit(stretch)
         else:
-            return wanted
-        return None
+            self.reason = "" if arm.moving else self.reason
+            return []
+        if isinstance(answer, Verdict):
+            self.reason = answer.reason
+            return []
+        if isinstance(answer, Move):
+            self._halted_t = self._gave_up_t = -math.inf
+            self.reason = ""
+        return [answer]
+
+    def _let_go(self, arm: ArmState) -> list[Command]:
+        """The operator has hold of the load."""
+        answer = self.gate.admit_tool(SetTool(self.scene.tool, holding=False), by_operator=True)
+        if isinstance(answer, Verdict):
+            return []
+        self._load.keep()
+        if self.objects.held is not None:
+            self.objects.places[self.objects.held], self.objects.held = (arm.x, arm.y), None
+        return [answer]
+
+    def _participant(self, now: Moment, verdict: Verdict) -> Wish | SetTool | None:
+        if not self.navigator.grid.has_room:
+            self.interface.cancel()
+            self.reason = Reason.NO_ROOM
+            return None
+        # A mode judges a look away for itself: a step or a hold may outlast a glance.
+        now.barred = not verdict.speed_mm_s and verdict.reason != Reason.LOOKING_AWAY
+        wanted = self.interface.step(now)
+        gave_up = now.t < self._gave_up_t + _GIVING_UP_SHOWS_S
+        self.reason = Reason.ACTION_TOO_LONG if gave_up else self.interface.reason
+        return wanted
 
     def _guide(self, now: Moment) -> Wish | None:
         """The operator's own move, such as back to a trial's start."""
@@ -215,5 +257,5 @@ class Controller:
             self.reason = self.supervisor.reason
             return None
         aim = self.navigator.toward(now.here, (x, y))
-        self.reason = "" if aim else "There is no way there: an obstacle, a keep-out zone or a hand is in the way."
+        self.reason = "" if aim else Reason.HAND_IN_THE_WAY if self.navigator.hands_matter else Reason.NO_WAY
         return aim and Wish(*aim, GUIDED_SPEED_MM_S, z if aim == (x, y) else None)

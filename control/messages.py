@@ -4,16 +4,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from gazearm.control.safety.reasons import StopCause
 from gazearm.control.scene import Scene
 from gazearm.control.scene.geometry import Disc, Point
 from gazearm.control.settings import Settings
 from gazearm.gaze.intent.model import GazeModel, ScreenPoint
 from gazearm.hardware.arm import ArmState, ToolName
-from gazearm.hardware.linkage import DEFAULT_X_BIAS_MM
+from gazearm.hardware.linkage import DEFAULT_X_BIAS_MM, HOME_JOINTS_DEG, forward
+from gazearm.hardware.table.mapping import USUAL_DELAY_S
 
 TICK_S = 1 / 30
-# A blink this long is ridden out. Braking from full speed takes 0.33 s more, which keeps a lost face inside 0.6 s.
-RIDE_OUT_S = 0.22
+STOPS_WITHIN_S = 0.6  # of losing the gaze
+RIDE_OUT_S = 0.22  # a blink this long does not count as losing it, which leaves the rest for braking
+LONGEST_ACTION_S = 10.0
+STOP_DELAY_S = TICK_S + 0.012  # until the next chance to stop, and from there to the arm
+USUAL_LAG_S = USUAL_DELAY_S + STOP_DELAY_S  # from a change on the table until a stop reaches the arm
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,10 @@ class Setup:
     latched: str | None = None
     home_mm: tuple[float, float, float] | None = None  # where homing leaves this arm, if not at the usual pose
     stopping_mm: float | None = None  # how far it runs on after a force-stop, if that was measured
+
+    @property
+    def home(self) -> Point:
+        return (self.home_mm or forward(*HOME_JOINTS_DEG, self.x_bias_mm))[:2]
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,3 +167,4 @@ class Event:
     t: float
     kind: EventKind
     detail: str = ""
+    cause: StopCause | None = None  # of a `safety_stop`

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gazearm.control.messages import TableView
+from gazearm.control.safety.reasons import Reason, ViewProblem
 from gazearm.control.scene import Scene, TableObject
 from gazearm.control.scene.geometry import Disc, Point
 from gazearm.errors import InputError
@@ -17,7 +18,7 @@ from gazearm.hardware.table.arm_outline import ArmOutline
 from gazearm.hardware.table.bump import BumpCheck
 from gazearm.hardware.table.discs import covering_discs, thing_discs
 from gazearm.hardware.table.intruders import IntruderDetector
-from gazearm.hardware.table.mapping import FULL_SPEED_SIGHT_MM, coverage_problem
+from gazearm.hardware.table.mapping import FULL_SPEED_SIGHT_MM, USUAL_DELAY_S, coverage_problem
 from gazearm.hardware.table.markers import find_markers
 from gazearm.hardware.table.pictures import (
     WORKING_PIXELS,
@@ -30,26 +31,15 @@ from gazearm.hardware.table.pictures import (
 )
 from gazearm.hardware.table.side_job import SideJob
 
-CAMERA_DELAY_S = 0.1
-
-LEARNING = "The table camera is learning the table."
-NOT_HOMED = "The table camera cannot tell the arm from a hand until the arm is connected and homed."
-COVERED = "The table camera is covered, or the room is too dark. Uncover it, or add light."
-FROZEN = "The table camera is frozen: it keeps sending the same picture. Plug it in again."
-KNOCKED = "The table camera has been knocked, or its view is blocked. Put it back, or run 'gazearm setup' again."
-UNRECOGNISED = "The table does not look as it did when the camera was set up. Run 'gazearm setup' again."
-RESIZED = "The table camera's picture has changed size. Plug it in again, or run 'gazearm setup' again."
-UNSURE = "The table camera cannot tell whether a hand is on the table. Check, then confirm that the table is clear."
-CHANGED = "Most of the table looks different. If only the light has changed, confirm that the table is clear."
-
 _HAND_WIDTH_MM = 75.0
-_POSE_AGES_S = (0.0, 0.1, 0.2)  # cameras differ in their delay
+_DELAY_DOUBT_S = 0.1  # either way: a camera's delay grows in dim light
 _EXPOSURE_SETTLES_S = 0.4
 _STAYS_CLEAR_S = 1.0  # any later, a hand may have come and would be learned as table
 _FROZEN_AFTER_S = 0.09
 _CHECK_EVERY_S = 0.09
 _MARKERS_EVERY_S = 0.3
 _RECOGNISE_EVERY_S = 1.0
+_SETUP_PROBLEMS = {"same": None, "moved": ViewProblem.KNOCKED, "unrecognised": ViewProblem.UNRECOGNISED}
 
 
 class TableWatch:
@@ -60,6 +50,9 @@ class TableWatch:
             raise InputError("This scene has no table camera. Run 'gazearm setup' to add one.")
         self.mapping = scene.table_camera
         self._scene, self._x_bias_mm, self._threaded = scene, x_bias_mm, threaded
+        self._delay_s = delay_s = USUAL_DELAY_S if self.mapping.delay_s is None else self.mapping.delay_s
+        self._pose_ages_s = max(delay_s - _DELAY_DOUBT_S, 0.0), delay_s, delay_s + _DELAY_DOUBT_S
+        self._unlearnable: str | None = Reason.NO_PICTURES  # why the last frame could not be learned from
         bounds = scene.bounds
         self._blind = coverage_problem(self.mapping, bounds.inner_mm, bounds.outer_mm, bounds.half_angle_deg)
         self._markers = SideJob("marker finder", find_markers, threaded)
@@ -91,8 +84,14 @@ class TableWatch:
         """The scene's objects have changed. What has been learned of the table is kept."""
         self._scene = self._scene.model_copy(update={"objects": tuple(objects)})
 
-    def relearn(self) -> None:
-        """The table is clear now: learn it, if a usable frame comes at once. This does not excuse a knocked camera."""
+    def relearn(self, t: float | None = None) -> None:
+        """The table is clear now: learn it from the next frames. Raises InputError if they would be of no use.
+
+        With `t`, the time now, a camera that has fallen silent is noticed too.
+        """
+        silent = t is not None and t - self._frame_t > _STAYS_CLEAR_S - _EXPOSURE_SETTLES_S
+        if problem := Reason.NO_PICTURES if silent else self._unlearnable:
+            raise InputError(f"That could not count. {problem} Then confirm again that the table is clear.")
         self._said_clear_t = self._frame_t
 
     @property
@@ -113,10 +112,12 @@ class TableWatch:
         small = shrink(image, size_with(WORKING_PIXELS, image))
         problem = self._picture_problem(image, small, t)
         if problem is None and (arm is None or not arm.homed or arm.homing):
-            problem = NOT_HOMED
+            problem = ViewProblem.NOT_HOMED
             if self._bump and self._detector and arm and arm.homing:  # the operator has said that everyone is clear
                 self._bump.reset()
                 self._detector.forget_hidden()
+        # A new size is no bar to learning afresh, if the picture has kept its shape.
+        self._unlearnable = None if problem is ViewProblem.RESIZED and self.mapping.fits(image) else problem
         if problem or arm is None:
             self._unusable_t = t
             return self._refusal(t, problem)
@@ -132,41 +133,43 @@ class TableWatch:
             self._checked_t = t
             self._knocked = self._anchor is not None and self._anchor.check(small, ignore) != "same"
         if self._knocked:
-            return self._refusal(t, KNOCKED)
+            self._unlearnable = ViewProblem.KNOCKED
+            return self._refusal(t, ViewProblem.KNOCKED)
         must_learn = self._detector is None or self._said_clear or self._setup_problem
         if must_learn and (problem := self._learn(image, small, t, ignore)):
+            self._unlearnable = self._setup_problem
             return self._refusal(t, problem)
         detector = self._detector
         assert detector and self._bump
 
         self.mask = mask = detector.detect_small(image, small, t, ignore, cover)
         if check:
-            self._bump.check(self._pose_at(t - CAMERA_DELAY_S), mask, cover, blocks)
+            self._bump.check(self._pose_at(t - self._delay_s), mask, cover, blocks)
             detector.background.disown(blocks)
             self._things = thing_discs(detector.background.things, self.mapping, self._things)
         if detector.looked_t == -math.inf:
-            problem = LEARNING
+            problem = ViewProblem.LEARNING
         elif np.count_nonzero(detector.suspects) > 0.08 * mask.size:
-            problem = UNSURE
+            problem = ViewProblem.UNSURE
         elif np.count_nonzero(mask) > 0.5 * mask.size:
-            problem = CHANGED
+            problem = ViewProblem.CHANGED
         hands = covering_discs(mask, self.mapping, (arm.x, arm.y))
-        return TableView(t - CAMERA_DELAY_S, hands, self._things, marked, problem, self._bump.bumped)
+        return TableView(t - self._delay_s, hands, self._things, marked, problem, self._bump.bumped)
 
     def _refusal(self, t: float, problem: str | None) -> TableView:
-        return TableView(t - CAMERA_DELAY_S, (), self._things, (None,) * len(self._scene.objects), problem)
+        return TableView(t - self._delay_s, (), self._things, (None,) * len(self._scene.objects), problem)
 
     def _remember(self, t: float, arm: ArmState | None) -> None:
         if arm is not None:
             self._poses.append((t, (arm.x, arm.y, arm.z)))
-        while len(self._poses) > 1 and self._poses[1][0] < t - _POSE_AGES_S[-1]:
+        while len(self._poses) > 1 and self._poses[1][0] < t - self._pose_ages_s[-1]:
             self._poses.popleft()
 
     def _pose_at(self, t: float) -> linkage.Point:
         return min(self._poses, key=lambda pose: abs(pose[0] - t))[1]
 
     def _recent_poses(self, t: float) -> frozenset[linkage.Point]:
-        return frozenset(self._pose_at(t - age_s) for age_s in _POSE_AGES_S)
+        return frozenset(self._pose_at(t - age_s) for age_s in self._pose_ages_s)
 
     def _picture_problem(self, image: Image, small: Image, t: float) -> str | None:
         previous, self._previous = self._previous, small
@@ -176,17 +179,17 @@ class TableWatch:
             self._fresh_t = t
         resized = self._detector is not None and size_of(image) != self._frame_size and not self._said_clear
         if resized or not self.mapping.fits(image):
-            return RESIZED
+            return ViewProblem.RESIZED
         if landmarks.covered(small):
-            return COVERED
-        return FROZEN if t - self._fresh_t > _FROZEN_AFTER_S else self._blind
+            return ViewProblem.COVERED
+        return ViewProblem.FROZEN if t - self._fresh_t > _FROZEN_AFTER_S else self._blind
 
     def _learn(self, image: Image, small: Image, t: float, ignore: Mask) -> str | None:
         if t - self._unusable_t < _EXPOSURE_SETTLES_S:
-            return LEARNING
+            return ViewProblem.LEARNING
         if not self._setup_problem or t - self._recognised_t >= _RECOGNISE_EVERY_S:
             verdict = landmarks.compare(self.mapping.landmarks, image, self.mapping.fixed_part(image))
-            self._setup_problem = {"same": None, "moved": KNOCKED, "unrecognised": UNRECOGNISED}[verdict]
+            self._setup_problem = _SETUP_PROBLEMS[verdict]
             self._recognised_t = t
         if self._setup_problem or (self._detector and not self._said_clear):
             return self._setup_problem

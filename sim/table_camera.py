@@ -15,7 +15,7 @@ from gazearm.control.scene import Scene
 from gazearm.control.scene.geometry import Disc, Point
 from gazearm.hardware.linkage import DEFAULT_X_BIAS_MM
 from gazearm.hardware.table import landmarks, lens, markers
-from gazearm.hardware.table.mapping import CameraMapping, Place
+from gazearm.hardware.table.mapping import LONGEST_DELAY_S, USUAL_DELAY_S, CameraMapping, Place
 from gazearm.hardware.table.pictures import Image, Size
 from gazearm.sim.table import art
 
@@ -40,7 +40,7 @@ class RenderedTable:
         seed: int = 0,
         *,
         size_px: Size = (640, 480),
-        delay_s: float = 0.1,
+        delay_s: float = USUAL_DELAY_S,
         noise: float = 2.0,
         tilt_deg: float = 2.0,
         x_bias_mm: float = DEFAULT_X_BIAS_MM,
@@ -76,6 +76,7 @@ class RenderedTable:
             floor_z_mm=scene.levels.floor_z_mm,
             error_mm=2.0,
             height_doubt=0.02,
+            delay_s=min(delay_s, LONGEST_DELAY_S),
         )
         empty = self._draw((0.0, (*scene.start, scene.levels.carry_z_mm), (), None, ()))
         self.mapping = self._camera.model_copy(

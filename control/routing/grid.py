@@ -38,6 +38,7 @@ class TableGrid:
             gap_mm = np.hypot(self.x_mm - x, self.y_mm - y) - radius_mm - tool_radius_mm
             self.clearance_mm = np.minimum(self.clearance_mm, gap_mm)
         self.blocked: NDArray[np.bool_] = np.minimum(depth_mm, self.clearance_mm) < CELL_SLACK_MM
+        self.has_room = not self.blocked.all()
 
     def cell(self, x: float, y: float) -> tuple[int, int]:
         """The nearest cell."""

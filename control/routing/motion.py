@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 
 from gazearm.control.messages import TICK_S
-from gazearm.control.safety.gate import HEIGHT_TOLERANCE_MM, Gate, Stretch
+from gazearm.control.safety.gate import Gate, Stretch
+from gazearm.control.safety.places import HEIGHT_TOLERANCE_MM
 from gazearm.hardware.arm import ALONG_SHARE, TURN_SHARE, ArmState
 
 ARRIVED_MM = 0.3
@@ -40,7 +41,7 @@ class Motion:
 
     def next_stretch(self, wish: Wish, arm: ArmState, gate: Gate) -> Stretch | None:
         x, y, z = arm.queue_end
-        speed_mm_s = min(wish.speed_mm_s, gate.speed_now_mm_s)
+        speed_mm_s = min(wish.speed_mm_s, gate.verdict.speed_mm_s)
         distance_mm = math.hypot(wish.x - x, wish.y - y)
         if distance_mm < ARRIVED_MM and wish.z is None:
             return None

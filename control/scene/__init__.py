@@ -8,6 +8,7 @@ import tomli_w
 from pydantic import Field, model_validator
 
 from gazearm import examples
+from gazearm.control.scene.room import with_room
 from gazearm.files import FileModel, data_folder, read_toml, write_atomically
 from gazearm.hardware.table.mapping import CameraMapping
 
@@ -146,9 +147,8 @@ def saved_scene_path(name: str) -> Path:
 def load_scene(name_or_path: str | Path) -> Scene:
     """A scene from a file, from those that `gazearm setup` saved, or from the examples, in that order."""
     saved = saved_scene_path(str(name_or_path))
-    if saved.is_file() and not Path(name_or_path).is_file():
-        return read_toml(saved, Scene)
-    return read_toml(examples.find(name_or_path, "scenes"), Scene)
+    path = saved if saved.is_file() and not Path(name_or_path).is_file() else examples.find(name_or_path, "scenes")
+    return with_room(read_toml(path, Scene), str(path))
 
 
 def save_scene(scene: Scene, path: Path) -> None:

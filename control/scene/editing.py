@@ -4,16 +4,21 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gazearm.control.scene import Scene
-from gazearm.control.scene.geometry import KeepOutZones, Point
+from gazearm.control.scene import KeepOut, Scene
+from gazearm.control.scene.geometry import ARM_HALF_WIDTH_MM, USUAL_HOME, KeepOutZones, Point
+from gazearm.control.scene.room import with_room
 from gazearm.errors import InputError
 from gazearm.files import validated
 
 _SAME_OBJECT_MM = 20.0
+_TOWARD_SEAT = {"front": (1, 0), "behind": (-1, 0), "left": (0, 1), "right": (0, -1)}
+_BEHIND_BASE_MM = 120.0
+_SEAT_OVERLAP_MM = 10.0  # with the bar's half width, the tip then stays 25 mm short of its reach on that side
+_SEAT_DEPTH_MM, _SEAT_HALF_WIDTH_MM = 400.0, 350.0
 
 
 def changed(scene: Scene, **changes: Any) -> Scene:
-    return validated(Scene, scene.model_dump() | changes, "The scene")
+    return with_room(validated(Scene, scene.model_dump() | changes, "The scene"), "The scene")
 
 
 def with_object_toggled(scene: Scene, place: Point, markers: Mapping[int, Point] | None = None) -> Scene:
@@ -36,15 +41,32 @@ def with_object_toggled(scene: Scene, place: Point, markers: Mapping[int, Point]
     return changed(scene, objects=[*kept, {"x": round(place[0], 1), "y": round(place[1], 1), "marker": marker}])
 
 
-def with_zone(scene: Scene, corners: Sequence[Point]) -> Scene:
+def with_zone(scene: Scene, corners: Sequence[Point], home: Point = USUAL_HOME) -> Scene:
     if len(corners) < 3:
         raise InputError("A zone needs at least three corners. Click them first.")
     zoned = changed(scene, keep_out=[*scene.keep_out, {"corners": corners}])
-    if KeepOutZones(zoned).cover_home:
+    if KeepOutZones(zoned).cover(home):
         raise InputError(
             "That zone covers the place where the arm stands after homing. Undo it, or move the arm's base."
         )
     return zoned
+
+
+def seat_zone(scene: Scene, home: Point = USUAL_HOME) -> KeepOut:
+    """The default keep-out zone for the person: their side of the table, from just inside the arm's reach outward.
+
+    It never covers the place where the arm stands after homing.
+    """
+    out_x, out_y = _TOWARD_SEAT[scene.seat]
+    bounds = scene.bounds
+    reach_mm = bounds.outer_mm * (math.sin(math.radians(bounds.half_angle_deg)) if out_y else out_x)
+    past_home_mm = home[0] * out_x + home[1] * out_y + ARM_HALF_WIDTH_MM + 5
+    near_mm = max(reach_mm - _SEAT_OVERLAP_MM, past_home_mm, _BEHIND_BASE_MM)
+    far_mm, side_mm = near_mm + _SEAT_DEPTH_MM, _SEAT_HALF_WIDTH_MM
+    corners = (near_mm, -side_mm), (far_mm, -side_mm), (far_mm, side_mm), (near_mm, side_mm)
+    return KeepOut(
+        corners=tuple((round(out * out_x - side * out_y), round(out * out_y + side * out_x)) for out, side in corners)
+    )
 
 
 def with_obstacle_toggled(scene: Scene, place: Point, radius_mm: float) -> Scene:

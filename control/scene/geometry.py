@@ -2,23 +2,33 @@
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import shapely
 
-from gazearm.control.scene import Scene
 from gazearm.hardware.linkage import HOME_JOINTS_DEG, forward
+
+if TYPE_CHECKING:
+    from gazearm.control.scene import Scene
 
 Point = tuple[float, float]
 Disc = tuple[float, float, float]  # x, y, radius
 
 TOOL_RADIUS_MM = 12.0
 ARM_HALF_WIDTH_MM = 15.0
+USUAL_HOME: Point = forward(*HOME_JOINTS_DEG)[:2]
+
+
+def nearest_on_arm(tip_x: float, tip_y: float, x: float, y: float) -> Point:
+    """From above, the arm is a bar from the base to the tip."""
+    along = min(1.0, max(0.0, (x * tip_x + y * tip_y) / max(tip_x * tip_x + tip_y * tip_y, 1e-9)))
+    return along * tip_x, along * tip_y
 
 
 def arm_gap_mm(tip_x: float, tip_y: float, x: float, y: float, radius_mm: float) -> float:
-    """From a disc's edge to the arm, which from above is a bar from the base to the tip."""
-    along = min(1.0, max(0.0, (x * tip_x + y * tip_y) / max(tip_x * tip_x + tip_y * tip_y, 1e-9)))
-    return math.sqrt((x - along * tip_x) ** 2 + (y - along * tip_y) ** 2) - radius_mm - ARM_HALF_WIDTH_MM
+    """From a disc's edge to the arm."""
+    arm_x, arm_y = nearest_on_arm(tip_x, tip_y, x, y)
+    return math.sqrt((x - arm_x) ** 2 + (y - arm_y) ** 2) - radius_mm - ARM_HALF_WIDTH_MM
 
 
 def hand_gap_mm(x: float, y: float, hands: Sequence[Disc]) -> float:
@@ -32,7 +42,7 @@ def obstacle_gap_mm(x: float, y: float, obstacles: Sequence[Disc], load_radius_m
 
 
 class KeepOutZones:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: "Scene") -> None:
         polygons = [shapely.make_valid(shapely.Polygon(zone.corners)) for zone in scene.keep_out]
         self._area = shapely.union_all(polygons) if polygons else None
 
@@ -46,10 +56,10 @@ class KeepOutZones:
     def tip_distance_mm(self, x: float, y: float) -> float:
         return math.inf if self._area is None else self._area.distance(shapely.Point(x, y))
 
-    @property
-    def cover_home(self) -> bool:
-        return self.gap_mm(*forward(*HOME_JOINTS_DEG)[:2]) < 0
+    def cover(self, tip: Point) -> bool:
+        """Whether any of the arm is in a zone with its tip here."""
+        return self.gap_mm(*tip) < 0
 
 
-def fixed_obstacles(scene: Scene) -> tuple[Disc, ...]:
+def fixed_obstacles(scene: "Scene") -> tuple[Disc, ...]:
     return tuple((obstacle.x, obstacle.y, obstacle.radius_mm) for obstacle in scene.obstacles)

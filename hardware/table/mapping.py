@@ -26,6 +26,8 @@ LEAST_SIGHT_MM = 120.0  # from the arm's centre line; with less, the gate would 
 FULL_SPEED_SIGHT_MM = 200.0
 MOST_ERROR_MM = 15.0
 LEAST_CLICKS = 6
+USUAL_DELAY_S = 0.1  # of a webcam, taken for one that has not been measured
+LONGEST_DELAY_S = 0.25  # any later, and its views would be stale as they came
 
 _LOWEST_CAMERA_MM, _HIGHEST_CAMERA_MM = 450.0, 3000.0
 _MOST_TILT_DEG = 40.0
@@ -47,6 +49,7 @@ class CameraMapping(FileModel):
     error_mm: float = Field(ge=0, le=MOST_ERROR_MM)
     height_doubt: float = Field(ge=0, le=0.35)  # how far off the camera's height may be, as a fraction
     landmarks: str = Field(default="", max_length=50_000, repr=False)
+    delay_s: float | None = Field(default=None, ge=0, le=LONGEST_DELAY_S)  # from the table to a frame's arrival
 
     @field_validator("landmarks")
     @classmethod

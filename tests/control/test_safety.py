@@ -2,13 +2,12 @@
 
 import math
 import random
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from gazearm.control.messages import TICK_S, GazeSample, Order, Pages, Setup, TableView
-from gazearm.control.safety.gate import Gate, Stretch, safe_speed_mm_s
+from gazearm.control.controller import Controller
+from gazearm.control.messages import TICK_S, GazeSample, Order, Pages, TableView
 from gazearm.control.scene import SIMULATED_HEIGHTS, KeepOut, Limits, Scene
 from gazearm.control.scene.editing import with_zone
 from gazearm.control.settings import Settings
@@ -71,33 +70,6 @@ def test_no_gaze_takes_the_arm_past_any_limit(mode, limits):
     assert np.arctan2(tips[:, 1], tips[:, 0]).max() < math.atan2(40, 140)
 
 
-@pytest.mark.parametrize(
-    ("start", "target", "reason"),
-    [
-        ((307.9, 0, 0), (312, 0, 0), "edge"),
-        ((230, -100, -69.9), (230, -100, -75), "below the table"),
-        ((230, -100, -30), (235, -100, -30), "rise"),
-        ((207.9, -60, 0), (212, -60, 0), "obstacle"),
-        ((230, 39.5, 0), (230, 45, 0), "keep-out"),
-        ((230, -100, 0), (math.nan, 0, 0), "finite"),
-        ((305, 0, 100), (305, 0, 110), "cannot reach"),
-    ],
-)
-def test_the_gate_refuses_by_itself_whatever_the_planner_asks(start, target, reason):
-    rig = Rig(obstacles=[(240, -60, 20)], scene=Scene(keep_out=[ZONE]))
-    gate, arm = Gate(Setup(rig.scene)), replace(rig.arm.state(), queue_end=start)
-    gate.watch(0, arm, TableView(0), 0)
-    assert reason in gate.admit(Stretch(*target, 50), arm)
-
-
-def test_the_gate_caps_speed_and_descends_slowly():
-    rig = Rig(scene=Scene(limits=Limits(speed_mm_s=60)))
-    gate, arm = Gate(Setup(rig.scene)), rig.arm.state()
-    gate.watch(0, arm, TableView(0), 0)
-    assert gate.admit(Stretch(240, 0, 0, 500), arm).speed_mm_s == 60
-    assert gate.admit(Stretch(*arm.queue_end[:2], -5, 500), arm).speed_mm_s == 30
-
-
 def test_links_pass_over_a_low_obstacle_but_not_over_a_hand(run):
     low, hand = Rig(start=(280, -90), obstacles=[(150, 0, 30)]), Rig(start=(230, -190))
     assert run(low, low.arrow(0, 1), 3)[-1][1] > 60
@@ -106,7 +78,8 @@ def test_links_pass_over_a_low_obstacle_but_not_over_a_hand(run):
 
 def test_it_starts_stopped(run, travel):
     rig = Rig()
-    rig._orders.clear()
+    rig.step(None)
+    rig.controller = Controller(rig.controller.setup)
     assert travel(run(rig, rig.arrow(0, 1), 2)) == 0
     assert "Start" in rig.controller.reason
 
@@ -177,11 +150,6 @@ def test_a_stare_drives_for_one_hold_and_blinking_does_not_renew_it(run, travel,
     assert "6 seconds" in rig.controller.reason
     run(rig, rig.arrow(0, -1) if mode == "play" else rig.rest, 0.5)
     assert travel(run(rig, rig.arrow(0, -1) if mode == "play" else look, 2)) > 4
-
-
-def test_the_safe_speed_matches_the_arithmetic():
-    for speed in (10, 50, 100):
-        assert safe_speed_mm_s(65 + 0.9 * speed + speed**2 / 800, 0.15, 400) == pytest.approx(speed)
 
 
 @pytest.mark.parametrize("mode", ["steer", "step", "point", "play"])

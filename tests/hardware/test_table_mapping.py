@@ -7,6 +7,7 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from gazearm.control import table_watch
+from gazearm.control.safety.reasons import ViewProblem
 from gazearm.control.scene import Scene, load_scene, save_scene
 from gazearm.errors import InputError
 from gazearm.hardware.arm import ArmState
@@ -175,10 +176,10 @@ def test_the_watch_says_what_is_wrong_at_the_start(table, monkeypatch):
     monkeypatch.setattr(hand_finder, "find_hands", lambda _: [])
     scene, other = table.scene, RenderedTable(Scene(), seed=5, tilt_deg=6)
     assert watched(scene, lambda t: cv2.resize(table.render(t, ASIDE) // 2, (960, 720))) is None
-    assert watched(scene, lambda t: table.render(t, ASIDE), arm=None) == table_watch.NOT_HOMED
-    assert watched(scene, lambda t: table.render(t, ASIDE)[:360]) == table_watch.RESIZED
-    assert watched(scene, lambda t: np.roll(table.render(t, ASIDE), 9, axis=0)) == table_watch.KNOCKED
-    assert watched(scene, lambda t: cv2.flip(other.render(t, ASIDE), 0)) == table_watch.UNRECOGNISED
+    assert watched(scene, lambda t: table.render(t, ASIDE), arm=None) == ViewProblem.NOT_HOMED
+    assert watched(scene, lambda t: table.render(t, ASIDE)[:360]) == ViewProblem.RESIZED
+    assert watched(scene, lambda t: np.roll(table.render(t, ASIDE), 9, axis=0)) == ViewProblem.KNOCKED
+    assert watched(scene, lambda t: cv2.flip(other.render(t, ASIDE), 0)) == ViewProblem.UNRECOGNISED
     with pytest.raises(InputError, match="no table camera"):
         table_watch.TableWatch(Scene())
 
@@ -188,5 +189,5 @@ def test_an_exception_in_the_hand_finders_thread_surfaces_in_see(table, monkeypa
     watch = table_watch.TableWatch(table.scene, threaded=True)
     with pytest.raises(ZeroDivisionError):
         for tick in range(290):
-            assert watch.see(table.render(tick / 30, ASIDE), tick / 30, ARM).problem == table_watch.LEARNING
+            assert watch.see(table.render(tick / 30, ASIDE), tick / 30, ARM).problem == ViewProblem.LEARNING
     watch.close()

@@ -7,9 +7,11 @@ import pytest
 
 from gazearm.control import table_watch
 from gazearm.control.messages import GazeSample, Order
+from gazearm.control.safety.reasons import ViewProblem
 from gazearm.control.scene import Scene, TableObject, load_scene
 from gazearm.control.scene.geometry import hand_gap_mm
 from gazearm.control.table_watch import TableWatch
+from gazearm.errors import InputError
 from gazearm.hardware.table import hand_finder
 from gazearm.hardware.table.mapping import mapping_from_sheet
 from gazearm.sim.rig import Rig
@@ -180,7 +182,7 @@ def test_a_table_that_is_not_recognised_when_relearned_holds_the_arm_until_it_is
         patch.setattr(table_watch.landmarks, "compare", lambda *_: "unrecognised")
         loop.watch.relearn()
         loop.run(2, loop.rig.arrow(0, 1))
-        assert {view.problem for view in loop.views} == {table_watch.UNRECOGNISED}
+        assert {view.problem for view in loop.views} == {ViewProblem.UNRECOGNISED}
     loop.until(lambda: loop.view.problem is None, 1.5)
 
 
@@ -208,10 +210,10 @@ def test_a_thing_becomes_one_steady_obstacle_until_it_is_taken_away():
 @pytest.mark.parametrize(
     ("mishap", "problem"),
     [
-        (lambda table: setattr(table, "covered", True), table_watch.COVERED),
-        (lambda table: setattr(table, "frozen", True), table_watch.FROZEN),
-        (lambda table: table.knock(0.5, 0.3), table_watch.KNOCKED),
-        (lambda table: table.knock(9, -6, 10), table_watch.KNOCKED),
+        (lambda table: setattr(table, "covered", True), ViewProblem.COVERED),
+        (lambda table: setattr(table, "frozen", True), ViewProblem.FROZEN),
+        (lambda table: table.knock(0.5, 0.3), ViewProblem.KNOCKED),
+        (lambda table: table.knock(9, -6, 10), ViewProblem.KNOCKED),
     ],
 )
 def test_a_camera_that_cannot_be_trusted_stops_the_arm(mishap, problem):
@@ -221,9 +223,10 @@ def test_a_camera_that_cannot_be_trusted_stops_the_arm(mishap, problem):
     loop.stops_within(0.5)
     assert loop.view.problem == loop.rig.controller.reason == problem
     loop.table.covered = loop.table.frozen = False
-    loop.watch.relearn()
+    with pytest.raises(InputError, match=f"could not count. {problem}"):
+        loop.watch.relearn()
     loop.run(0.6)
-    assert loop.view.problem == (problem if problem == table_watch.KNOCKED else None)
+    assert loop.view.problem == (problem if problem == ViewProblem.KNOCKED else None)
 
 
 @pytest.mark.parametrize(("dx", "dy", "moving"), [(25, 25, False), (-25, 25, False), (28, -22, True), (-50, -45, True)])
@@ -253,7 +256,7 @@ def test_dimming_and_deep_shadows_do_not_stop_the_arm(penumbra_px):
 def test_the_arm_works_again_after_a_bump_and_homing():
     loop = Loop(Scene(start=(230, -60)))
     loop.rig.firmware.bump(10, 45)
-    loop.until(lambda: loop.view.problem == table_watch.NOT_HOMED, 1)
+    loop.until(lambda: loop.view.problem == ViewProblem.NOT_HOMED, 1)
     loop.rig.order(Order("clear"))
     loop.rig.order(Order("home"))
     for _ in range(40):  # homing is slow, and one frame a second of it is enough
