@@ -1,12 +1,13 @@
-"""The hand rule, arrival past hands, spasms, and the ways of remembering hands. People and hands are simulated.
+"""The hand rule, fast hands, arrival past hands, and the ways of remembering hands. People and hands are simulated.
 
-Usage: hands.py [TRIALS [PLOT]]. The full 10,000 trials take about ten minutes on two cores.
+With all 10,000 trials on two cores, `dashes` takes about five minutes, `crossings` ten, and the rest one or two each.
 """
 
+import argparse
 import math
 import random
-import sys
 from dataclasses import replace
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -22,8 +23,16 @@ from gazearm.sim.experiments.sweep import Estimate, Summary
 from gazearm.sim.experiments.trials import Condition, lay_out, run_trial
 from gazearm.sim.people.behaviour import random_place
 from gazearm.sim.people.person import load_person
+from gazearm.sim.table.dashes import Dash, run_dash
 
 MODES = ("steer", "step", "point")
+LATE_CAMERA = {"delay_s": 0.2, "frame_s": 1 / 15}
+DASHES = {
+    "Comes into view, at up to 1,500 mm/s": Dash(1500),
+    "Sets off from rest, at up to 1,000 mm/s": Dash(1000, from_rest=True),
+    "Comes into view, at up to 750 mm/s; 15 fps, 0.2 s late": Dash(750, **LATE_CAMERA),
+    "Sets off from rest, at up to 750 mm/s; 15 fps, 0.2 s late": Dash(750, from_rest=True, **LATE_CAMERA),
+}
 
 
 def run(conditions):
@@ -90,28 +99,83 @@ def returning_hands(count, memory):
         yield seed, replace(reach_with(seed, (hand,), ("steer", "point")[seed % 2], start), scene=scene)
 
 
-def main(trials=10_000, plot="hands.png"):
-    trials, some = int(trials), max(int(trials) // 50, 12)
+def touches(cases):
+    return Parallel(-1, batch_size=50)(delayed(run_dash)(dash, seed) for seed, dash in enumerate(cases))
+
+
+def dashes(trials, folder):
+    """Every other hand is at the row's top speed, and the rest are anywhere from 300 mm/s up to it."""
+    print(
+        "| A hand 400 mm away | Trials | Arm's median speed as it sets off | Arm moving at contact | Fastest at contact |"
+    )
+    print("|---|---|---|---|---|")
+    for label, dash in DASHES.items():
+        speeds = np.random.default_rng(0).uniform(300, dash.speed_mm_s, trials).tolist()
+        ends = touches(replace(dash, speed_mm_s=speed) if seed % 2 else dash for seed, speed in enumerate(speeds))
+        before, after = np.array([(end.as_hand_set_off, end.at_contact) for end in ends]).T
+        print(
+            f"| {label} | {trials} | {np.median(before):.0f} mm/s | {np.count_nonzero(after)} | {after.max():.0f} mm/s |",
+            flush=True,
+        )
+
+
+def seating(trials, folder):
+    """The arm's speed at contact, against the hand's speed and where it started."""
+    count, speeds, distances = max(trials // 250, 2), range(250, 2001, 250), range(200, 801, 100)
+    figure, panels = plt.subplots(2, 2, figsize=(10, 7.5), layout="constrained", sharex=True, sharey=True)
+    for axes, dash in zip(panels.flat, DASHES.values(), strict=True):
+        cells = [replace(dash, speed_mm_s=speed, distance_mm=distance) for distance in distances for speed in speeds]
+        ends = touches(cell for cell in cells for _ in range(count))
+        worst = np.reshape([end.at_contact for end in ends], (len(distances), len(speeds), count)).max(axis=2)
+        axes.pcolormesh(speeds, distances, worst, cmap="Oranges", vmin=0, vmax=150, edgecolors="white")
+        for (row, column), speed in np.ndenumerate(worst):
+            axes.text(
+                speeds[column],
+                distances[row],
+                math.ceil(speed - 0.01) if speed > 0.01 else "·",
+                ha="center",
+                va="center",
+            )
+        hand = "sets off from rest" if dash.from_rest else "comes into view"
+        axes.set_title(f"The hand {hand}\ncamera at {1 / dash.frame_s:.0f} fps, {dash.delay_s:g} s late", fontsize=11)
+    figure.supxlabel("The hand's speed (mm/s)")
+    figure.supylabel("From the hand's middle to the arm, at the start (mm)")
+    figure.suptitle(
+        f"The simulated arm's speed at contact, in mm/s: the worst of {count} trials. A dot is an arm at rest."
+    )
+    figure.savefig(folder / "seating.png", dpi=80)
+
+
+def few(trials):
+    return max(trials // 50, 12)
+
+
+def crossings(trials, folder):
     print("| Hands | Trials | Trials with a move toward a hand within 20 mm | Came within 20 mm |\n|---|---|---|---|")
-    for label, count, speed in (("Up to 300 mm/s", trials, None), ("A spasm at 1,500 mm/s", 2 * some, 1500)):
+    for label, count, speed in (("Up to 300 mm/s", trials, None), ("A spasm at 1,500 mm/s", 2 * few(trials), 1500)):
         outcomes = run((seed, hand_condition(seed, speed)) for seed in range(count))
         contacts = [outcome.seed for outcome in outcomes if outcome.contacts]
         close = sum(outcome.least_clearance_mm < 20 for outcome in outcomes)
         longest_s = max(outcome.contacts for outcome in outcomes) / 30
         print(f"| {label} | {count} | {len(contacts)} (for at most {longest_s:.2f} s in all) | {close} |", flush=True)
 
-    print("\n| Case | Trials | Arrived % | Time s |\n|---|---|---|---|")
+
+def arrivals(trials, folder):
+    some = few(trials)
+    print("| Case | Trials | Arrived % | Time s |\n|---|---|---|---|")
     for label, conditions in (
         ("A route with 80 mm of clearance", resting_hands),
         ("The hands withdraw", withdrawing_hands),
     ):
         summary = Summary.of(run(conditions(some)))
-        print(f"| {label} | {some} | {summary.arrived_percent:.0f} | {summary.time_s:.1f} |", flush=True)
+        print(f"| {label} | {some} | {summary.arrived_percent.value:.1f} | {summary.time_s:.1f} |", flush=True)
 
-    print("\n| Memory | Contacts | Time-outs % | Force-stops | Path mm | Time s |\n|---|---|---|---|---|---|")
+
+def memories(trials, folder):
+    print("| Memory | Contacts | Time-outs % | Force-stops | Path mm | Time s |\n|---|---|---|---|---|---|")
     figure, panels = plt.subplots(1, 4, figsize=(12, 3), layout="constrained")
     for memory in ("none", "detour", "utility", "occupancy"):
-        outcomes = run(returning_hands(some, memory))
+        outcomes = run(returning_hands(few(trials), memory))
         summary = Summary.of(outcomes)
         late, stops = (
             Estimate.of_percentage(not each.arrived for each in outcomes),
@@ -133,8 +197,16 @@ def main(trials=10_000, plot="hands.png"):
             axes.bar(memory, estimate.value, yerr=margins, color="#0b7f72" if memory == "occupancy" else "#9fb0c3")
             axes.set_title(title)
     figure.suptitle("Simulated people reaching past a simulated hand that keeps returning, with 95% intervals")
-    figure.savefig(plot, dpi=80)
+    figure.savefig(folder / "hands.png", dpi=80)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parts = {part.__name__: part for part in (dashes, seating, crossings, arrivals, memories)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trials", nargs="?", type=int, default=10_000)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--plots", type=Path, default=Path(), help="the folder for seating.png and hands.png")
+    options = parser.parse_args()
+    for name in options.only:
+        parts[name](options.trials, options.plots)
+        print()

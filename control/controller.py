@@ -27,7 +27,6 @@ GUIDED_SPEED_MM_S = 50.0
 _LONGEST_TICK_S = 0.1
 _HALT_AGAIN_S = 0.2  # one force-stop is enough while the arm brakes; another goes out in case the first was lost
 _GIVING_UP_SHOWS_S = 4.0
-_STOPS = ("pause", "emergency_stop", "fault")
 _CANCELLING = (StopCause.PAGE, StopCause.KEYBOARD, StopCause.ACTION_TIME)  # for anything else, a choice can wait
 _MEANING_OF_A_LOOK = ("mode", "directions", "arrow_inset", "select_by")
 
@@ -136,7 +135,7 @@ class Controller:
                 self._announce("refused", Reason.PAUSE_FIRST)
             case "guide":
                 self._guided_to = order.place
-            case kind if kind in _STOPS:
+            case _ if order.stops:
                 self._load.keep()
         return self.supervisor.obey(order, now)
 

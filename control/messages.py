@@ -96,6 +96,10 @@ class Order:
     gaze_model: GazeModel | None = None
     aspect: float | None = None
 
+    @property
+    def stops(self) -> bool:
+        return self.kind in ("pause", "emergency_stop", "fault")
+
 
 @dataclass(frozen=True, slots=True)
 class Observation:

@@ -278,3 +278,32 @@ def test_a_marked_object_is_followed_when_someone_moves_it():
         if tick in (9, 19):
             assert math.dist(view.objects[0], places[0]) < 2 and view.objects[1] is None
             assert not view.hands and not view.things
+
+
+def test_the_table_cannot_be_called_clear_before_homing_or_by_a_silent_camera():
+    loop = Loop()
+    with pytest.raises(InputError, match="not sending pictures"):
+        loop.watch.relearn(loop.rig.t + 1)
+    with pytest.raises(InputError, match="not sending pictures"):
+        TableWatch(loop.table.scene).relearn()
+    loop.watch.relearn(loop.rig.t)
+    loop.rig.arm.forget_homing()
+    loop.tick()
+    with pytest.raises(InputError, match="homed"):
+        loop.watch.relearn()
+
+
+def test_a_view_is_dated_by_the_camera_s_measured_delay():
+    loop = Loop(delay_s=0.2)
+    t = loop.rig.t
+    loop.tick()
+    assert loop.view.t == pytest.approx(t - 0.2)
+
+
+def test_the_detector_s_jitter_is_not_taken_for_a_fast_hand():
+    loop = Loop(Scene(start=(200, -90)), seed=1, noise=4, hands=[(450, -60, 40)])
+    loop.guide(230, 0)
+    stops = []
+    loop.rig.sink = lambda now, commands, events: stops.extend(event for event in events if event.cause)
+    loop.until(lambda: math.dist(loop.rig.tip, (230, 0)) < 1, 5)
+    assert loop.view.hands and not stops
