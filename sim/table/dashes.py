@@ -21,7 +21,7 @@ _INSTANT_S = 0.002
 class Dash:
     """`distance_mm` is from the hand's middle to the nearest point of the arm's centre line, as it sets off.
 
-    The hand comes into view there at its full speed, or has been resting there in view.
+    The hand comes into view there at its full speed, or has been resting there in view. It follows the arm.
     """
 
     speed_mm_s: float
@@ -59,7 +59,7 @@ class _Trial:
         tip = start[0] + heading[0] * run_mm, start[1] + heading[1] * run_mm
         self._bearing = math.atan2(tip[1], tip[0]) + math.radians(rng.uniform(-110, 110))
         self._origin = self._away_from(tip)
-        self._aim: Point | None = None
+        self._legs: list[tuple[float, Point, Point]] = []  # from when, from where, and toward where
         self._touch = Touch(0.0, math.nan)
 
     def run(self) -> Touch:
@@ -77,27 +77,30 @@ class _Trial:
         share = self._dash.distance_mm / math.dist(near, (x, y))
         return near[0] + (x - near[0]) * share, near[1] + (y - near[1]) * share
 
+    def _aim_from(self, t: float, place: Point) -> None:
+        self._legs.append((t, place, nearest_on_arm(*self._rig.tip, *place)))
+
     def _hand(self, t: float) -> Disc:
-        if self._aim is None or t <= self._sets_off_t:
-            return *self._origin, HAND_RADIUS_MM
-        (x, y), (to_x, to_y) = self._origin, self._aim
-        share = self._dash.speed_mm_s * (t - self._sets_off_t) / math.dist(self._origin, self._aim)
-        return x + (to_x - x) * share, y + (to_y - y) * share, HAND_RADIUS_MM
+        for since_t, (x, y), (to_x, to_y) in reversed(self._legs):
+            if t >= since_t:
+                share = self._dash.speed_mm_s * (t - since_t) / math.hypot(to_x - x, to_y - y)
+                return x + (to_x - x) * share, y + (to_y - y) * share, HAND_RADIUS_MM
+        return *self._origin, HAND_RADIUS_MM
 
     def _between_ticks(self, now: Observation, commands: list[Command], events: list[Event]) -> None:
         """Follow the truth in small steps, since a fast hand covers 50 mm in a tick."""
         rig, next_t = self._rig, now.t + TICK_S
-        if self._aim is None:
+        if not self._legs:
             if self._sets_off_t > next_t - _INSTANT_S:
                 return
             rig.clock.sleep(self._sets_off_t - rig.clock.now())
             self._origin = self._away_from(rig.tip)
-            self._aim = nearest_on_arm(*rig.tip, *self._origin)
+            self._aim_from(self._sets_off_t, self._origin)
             self._touch = Touch(self._speed_mm_s(), math.nan)
+        self._aim_from(rig.clock.now(), self._hand(rig.clock.now())[:2])
         while (t := rig.clock.now()) < next_t - _INSTANT_S:
             gap_mm = hand_gap_mm(*rig.tip, [self._hand(t)])
-            passed = self._dash.speed_mm_s * (t - self._sets_off_t) > self._dash.distance_mm
-            if gap_mm <= 0 or passed:
+            if gap_mm <= 0:
                 self._touch = Touch(self._touch.as_hand_set_off, self._speed_mm_s())
                 return
             rig.clock.sleep(min(max(gap_mm / (self._dash.speed_mm_s + 100), _INSTANT_S / 2), next_t - t))

@@ -49,6 +49,7 @@ def watching(arm_at):
         ((230, -100, -69.9), (230, -100, -75), Reason.BELOW_FLOOR),
         ((230, -100, -30), (235, -100, -30), Reason.TOO_LOW_TO_TRAVEL),
         ((207.9, -60, 0), (212, -60, 0), Reason.OBSTACLE),
+        ((207, -60, 0), (208.5, -60, 0), Reason.OBSTACLE),
         ((230, 84.9, 0), (230, 90, 0), Reason.ZONE),
         ((230, -100, 0), (math.nan, 0, 0), Reason.NOT_FINITE),
         ((305, 0, 100), (305, 0, 110), Reason.OUT_OF_REACH),
@@ -126,7 +127,7 @@ def test_the_picture_s_edge_slows_the_arm_and_then_bars_it(watching, arm_at):
     assert watching(arm_at(200, 150), scene).admit(Stretch(200, 170, 0, 100)) == refused(Reason.AT_EDGE_OF_VIEW)
 
 
-@pytest.mark.parametrize(("load_mm", "end_x"), [(0, 208), (20, 200)])
+@pytest.mark.parametrize(("load_mm", "end_x"), [(0, 208), (21, 198)])
 def test_a_stretch_is_cut_short_at_an_obstacle_and_does_not_jump_it(watching, arm_at, load_mm, end_x):
     assert watching(arm_at(190, -60), load_mm=load_mm).admit(Stretch(290, -60, 0, 50)) == Move(end_x, -60, 0, 50)
 

@@ -68,6 +68,9 @@ def test_the_load_counts_against_a_hand_beside_it(judge):
     beside = {"table": TableView(9.9), "hands": [SeenHand((230, 130, 40), 0, 0)], "start": (230, 5, 0)}
     assert judge(HandGap(400), **beside).speed_mm_s > 2
     assert judge(HandGap(400), **beside, load_radius_mm=30) == refused(Reason.HAND_NEAR)
+    assert judge(HandGap(400), **beside, end=(230, 20, 0)) == refused(Reason.HAND_NEAR)
+    further = beside | {"start": (230, -45, 0), "load_radius_mm": 60}
+    assert judge(HandGap(400), **further) == Verdict(pytest.approx(0.88 * safe_speed_mm_s(75, LAG_S, 400)))
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -155,6 +158,7 @@ def test_a_hand_s_speed_toward_any_part_of_the_arm_is_measured(frame_s, start, h
 
 def test_one_jump_is_fast_at_once_and_steady_only_over_a_fifth_of_a_second():
     assert speeds(watched([[(900, 0, 40)]] + [[(600, 0, 40)]] * 4 + [[(580, 0, 40)]], 0.0625)) == [(320, 80)]
+    assert speeds(watched([[(900, 0, 40)], [(600, 0, 40)], [(580, 0, 40)]], 0.25)) == [(80, 80)]
 
 
 def test_discs_that_are_cut_afresh_over_the_same_hand_are_not_a_motion():

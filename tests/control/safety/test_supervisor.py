@@ -189,3 +189,9 @@ def test_a_guided_move_ends_stopped(supervised):
     supervisor = supervised("guided")
     supervisor.arrived()
     assert (supervisor.state, supervisor.reason) == ("stopped", Reason.IN_POSITION)
+
+
+def test_an_alarm_from_before_the_session_bars_start(supervised):
+    supervisor = supervised()
+    assert not supervisor.would_start(supervisor.seen(arm={"alarms": (0x21,)}))
+    assert not supervisor.would_start(supervisor.seen(pages=Pages(participant_visible=False)))
