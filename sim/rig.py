@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 
 from gazearm.control.actuate import actuate
 from gazearm.control.controller import Controller
-from gazearm.control.interaction.interface import ModeFactory
+from gazearm.control.interaction.layout import Layout
 from gazearm.control.interaction.screen import Screen
 from gazearm.control.messages import TICK_S, Command, Event, GazeSample, Observation, Order, Pages, Setup, TableView
+from gazearm.control.modes.mode import ModeFactory
 from gazearm.control.scene import Scene
 from gazearm.control.scene.geometry import Disc, Point
 from gazearm.control.settings import Settings
@@ -24,6 +25,16 @@ _CALIBRATION_ROUNDS = 2
 _TICKS_A_POINT = 75
 
 Sink = Callable[[Observation, list[Command], list[Event]], None]
+Look = Callable[[ScreenPoint], ScreenPoint | None]  # from where someone means to look to this tick's gaze sample
+
+
+def recorded_calibration(layout: Layout, look: Look) -> list[tuple[ScreenPoint, list[tuple[float, float, float]]]]:
+    """Each calibration point, with rows of (seconds since it appeared, u, v)."""
+    shown = []
+    for target in layout.calibration_points() * _CALIBRATION_ROUNDS:
+        samples = [(tick * TICK_S, look(target)) for tick in range(_TICKS_A_POINT)]
+        shown.append((target, [(t, *gaze) for t, gaze in samples if gaze is not None]))
+    return shown
 
 
 class Rig(Screen):
@@ -80,12 +91,9 @@ class Rig(Screen):
         """Give an operator's order, which takes effect in the next tick."""
         self._orders.append(order)
 
-    def calibrate(self, look: Callable[[ScreenPoint], ScreenPoint | None]) -> None:
+    def calibrate(self, look: Look) -> None:
         """Show the calibration points. Each call of `look` is one tick, and gives a gaze sample or None."""
-        shown = []
-        for target in self.controller.layout.calibration_points() * _CALIBRATION_ROUNDS:
-            samples = [(tick * TICK_S, look(target)) for tick in range(_TICKS_A_POINT)]
-            shown.append((target, [(t, *gaze) for t, gaze in samples if gaze is not None]))
+        shown = recorded_calibration(self.controller.layout, look)
         self.order(Order("configure", gaze_model=GazeModel.from_recording(shown)))
 
     def step(self, gaze: Sequence[float] | None, hands: Iterable[Sequence[float]] = ()) -> None:

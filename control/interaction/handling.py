@@ -1,20 +1,14 @@
-"""The objects on the table, and the few moves that pick one up or put it down."""
+"""The objects on the table, as far as the controller knows."""
 
 import math
 
-from gazearm.control.interaction.selection import Moment
-from gazearm.control.messages import SetTool, TableView
-from gazearm.control.routing.motion import ARRIVED_MM, Wish
-from gazearm.control.routing.navigator import Navigator
+from gazearm.control.messages import TableView
 from gazearm.control.scene import Scene, TableObject
 from gazearm.control.scene.geometry import Point
 
 PICK_REACH_MM = 20.0
 _SPACING_MM = 3.0
-_GRIP_S = 0.4
-_SPEED_MM_S = 60.0
 _SEEN_TO_MOVE_MM = 4.0
-_GIVES_UP_S = 4.0
 
 
 class Objects:
@@ -53,47 +47,3 @@ class Objects:
         return tuple(
             item.model_copy(update={"x": x, "y": y}) for item, (x, y) in zip(self._items, self.places, strict=True)
         )
-
-
-class Errand:
-    """Go over a spot, down, switch the tool, and up again. With `index` it is a pick; without, a place.
-
-    A pick of what is already held is a second try, and lets go first.
-    """
-
-    def __init__(self, scene: Scene, objects: Objects, spot: Point, index: int | None) -> None:
-        self._scene = scene
-        self._objects = objects
-        self.spot = spot
-        self.index = index
-        self._switched_t: float | None = None
-        self._still_s = 0.0
-        self.ignored_s = 0.0  # how long the person has been looking elsewhere
-        self.done = False
-
-    @property
-    def stuck(self) -> bool:
-        return self._still_s > _GIVES_UP_S
-
-    def step(self, now: Moment, navigator: Navigator) -> Wish | SetTool | None:
-        levels, arm = self._scene.levels, now.arm
-        self._still_s = 0.0 if arm.moving else self._still_s + now.elapsed_s
-        if self._switched_t is not None:
-            self.done = not arm.moving and abs(arm.z - levels.carry_z_mm) < 1
-            return Wish(*self.spot, _SPEED_MM_S, levels.carry_z_mm) if now.t > self._switched_t + _GRIP_S else None
-        if math.dist(now.here, self.spot) >= ARRIVED_MM:
-            aim = navigator.toward(now.here, self.spot)
-            return Wish(*aim, _SPEED_MM_S) if aim else None
-        again = self.index is not None and self.index == self._objects.held
-        # It lets go as low as it can, in case it has the object after all. Closed jaws must stay above the object.
-        above_mm = levels.pick_z_mm - levels.floor_z_mm + 2 if again and self._scene.tool == "gripper" else 0.0
-        if arm.moving or abs(arm.z - levels.pick_z_mm - above_mm) >= 1:
-            return Wish(*self.spot, _SPEED_MM_S, levels.pick_z_mm + above_mm)
-        if again:
-            self._objects.held = None
-            return SetTool(self._scene.tool, holding=False)
-        self._switched_t = now.t
-        if self.index is None and self._objects.held is not None:
-            self._objects.places[self._objects.held] = self.spot
-        self._objects.held = self.index
-        return SetTool(self._scene.tool, holding=self.index is not None)

@@ -1,35 +1,32 @@
 """The participant's side of the controller: decode their gaze, work the buttons, and let the mode say where to go."""
 
-from collections.abc import Callable
+import math
 
-from gazearm.control.interaction.handling import Errand, Objects
+import numpy as np
+
+from gazearm.control.interaction.actions import Action, Switch, second_try
+from gazearm.control.interaction.buttons import Buttons
+from gazearm.control.interaction.handling import Objects
 from gazearm.control.interaction.layout import Layout
-from gazearm.control.interaction.perception import Perception
-from gazearm.control.interaction.phases import BUTTONS, CONFIRMING, DRIVING, FINISHING, GO_SLOT, Phase
+from gazearm.control.interaction.perception import Expectation, Perception
+from gazearm.control.interaction.phases import BUTTONS, CONFIRMING, DRIVING, FINISHING, SLEEPING, Phase
+from gazearm.control.interaction.reasons import GaveUp, Waiting
 from gazearm.control.interaction.selection import Dwell, Moment
+from gazearm.control.interaction.turns import Turns
 from gazearm.control.messages import Announce, Observation, SetTool, Setup
-from gazearm.control.modes.mode import Context, Mode
-from gazearm.control.modes.play import Play
-from gazearm.control.modes.point import PointAndGo
-from gazearm.control.modes.steer import Steer
-from gazearm.control.modes.step import Step
+from gazearm.control.modes.mode import Context, ModeFactory, Trip
+from gazearm.control.modes.table import MODES
 from gazearm.control.routing.hazards import HandCosts
 from gazearm.control.routing.motion import Wish
 from gazearm.control.routing.navigator import Navigator
-from gazearm.gaze.intent.decoder import ELSEWHERE
-from gazearm.gaze.intent.model import GazeModel
+from gazearm.gaze.intent.cue import Answer, Cue
+from gazearm.gaze.intent.model import GazeModel, ScreenPoint
 from gazearm.hardware.arm import ArmState
 
-ModeFactory = Callable[[Context], Mode]
-MODES: dict[str, ModeFactory] = {"steer": Steer, "step": Step, "point": PointAndGo, "play": Play}
+__all__ = ["Interface", "ModeFactory"]
 
-# How likely a look at each button is beforehand, against 1 for an arrow.
-_WEIGHTS = {"sleep": 0.15, "pick": 1.0, "place": 0.7, "confirm": 3.0, "stop": 0.2, "wake": 1.0}
-# In dwells. In point mode the tick is all that stands between looking around and a move.
-_DWELLS = {"sleep": 1.5, "pick": 1.0, "place": 1.2, "confirm": 1.1, "stop": 1.5, "wake": 1.5}
-_GO_DWELLS = 1.9
-_ERRAND_SURVIVES_S = 3.0  # with the eyes unseen
-_ERRAND_AWAITS_LOOK_S = 10.0  # longer, because children turn to watch the real arm
+_LOOK_BACK_S = 0.1  # after a cue, and beyond the reaction time, the gaze is still where the picture was
+_REPLAN_EVERY_S = 2.0
 
 
 class Interface:
@@ -44,32 +41,35 @@ class Interface:
         mode_factory: ModeFactory | None,
         before: "Interface | None",
     ) -> None:
-        self._scene = setup.scene
-        self._objects = objects
-        self.layout = Layout(setup.scene, setup.settings, setup.aspect)
-        self.perception: Perception = before.perception if before else Perception()
-        self.perception.use(setup.gaze_model, self.layout)
-        self.navigator = Navigator(setup.scene, self.perception.confusion(), hand_costs)
-        self._context = context = Context(self.layout, setup.settings, setup.gaze_model, self.navigator, announce)
-        self.mode = mode = (mode_factory or MODES[setup.settings.mode])(context)
-        self.phase = Phase.FREE if objects.held is None else Phase.CARRYING
-        self.dwell = Dwell(context.settings.select_by == "switch")
-        self.buttons: dict[str, str] = {}  # name: slot
-        self.reason = mode.reason
-        self.errand: Errand | None = None
+        self._setup, self._objects, self._hand_costs = setup, objects, hand_costs
+        self._announce, self._mode_factory = announce, mode_factory
+        self.perception: Perception = before.perception if before else Perception(announce)
+        self.action: Action | None = None
         self._gave_up = ""  # why the last pick or place was left undone, until the person moves on
-        self._asked_t = 0.0
-        self._spent: tuple[str, float] | None = None  # the slot last pressed, and until when it does nothing
-        if before:
-            mode.limit = before.mode.limit
-            if before.phase in (Phase.ASLEEP, Phase.CONFIRM_WAKE) and self.layout.slots:
-                self.phase = Phase.ASLEEP
-        self._show()
+        self._asked_t = self._deaf_until = self._planned_t = -math.inf
+        self.phase = self._idle_phase
+        self._lay_out(setup.gaze_model)
+        self.reason: str = self.mode.reason
+        if before and before.layout.arrows == self.layout.arrows and type(before.mode) is type(self.mode):
+            self.mode.limit = before.mode.limit
+        if before and before.phase in SLEEPING and self.layout.slots:
+            self.phase = Phase.ASLEEP
+        self.cancel()
+
+    def _lay_out(self, model: GazeModel) -> None:
+        scene, settings = self._setup.scene, self._setup.settings
+        self.layout = layout = Layout(scene, settings, self._setup.aspect, model.vertical)
+        self.perception.use(model, layout, settings.adapt)
+        self.navigator = Navigator(scene, self.perception.confusion(), self._hand_costs)
+        self._context = Context(layout, settings, self.navigator, self.perception, self._announce)
+        self.mode = (self._mode_factory or MODES[layout.mode])(self._context)
+        self._buttons = Buttons(layout.slots, settings, model.reaction_s)
+        self._turns = Turns(model.reaction_s, settings.dwell_s) if layout.sideways else None
 
     @property
     def gaze_model(self) -> GazeModel:
         """The calibration's, with what has been learnt since."""
-        return self.perception.decoder.model
+        return self.perception.model
 
     @property
     def belief(self) -> dict[str, float]:
@@ -77,145 +77,204 @@ class Interface:
         return self.perception.decoder.belief
 
     @property
+    def cue(self) -> ScreenPoint | None:
+        """Where a picture is calling the gaze. Nothing else is on the screen meanwhile."""
+        return self.perception.cue.place if self.perception.cue else None
+
+    @property
+    def arrows(self) -> dict[str, ScreenPoint]:
+        """Those on screen now."""
+        if self._turns is None:
+            return self.layout.arrows
+        return {name: self.layout.arrows[name] for name in self._turns.arrows} if self.phase in DRIVING else {}
+
+    @property
+    def buttons(self) -> dict[str, str]:
+        """Those on screen now, each with its slot."""
+        return self._buttons.shown
+
+    @property
+    def dwell(self) -> Dwell:
+        return self._buttons.dwell
+
+    @property
+    def needs_look_away(self) -> bool:
+        return self.reason in (Waiting.HOLD_OVER, Waiting.HOLD_RAN_OUT)
+
+    @property
     def action_began_t(self) -> float | None:
         """When the pick or place that is under way was chosen."""
-        return self._asked_t if self.errand else None
+        return self.action.began_t if self.action else None
 
     def see(self, now: Observation, arm: ArmState, elapsed_s: float) -> Moment:
         """Call every tick, whether or not the participant has control."""
-        return self.perception.see(now, arm, elapsed_s, self.weights)
-
-    @property
-    def weights(self) -> dict[str, float]:
-        """What the decoder should expect. Arrows stay even when they do nothing, so as not to be taken for a button."""
-        weights = dict.fromkeys(self._context.layout.arrows, 1.0 if self.phase in DRIVING else 0.15)
-        # The gaze lingers on a button that has gone, and must not be read as the arrow beside it.
-        if self._spent:
-            weights[self._spent[0]] = 1.0
-        return weights | {slot: _WEIGHTS[name] for name, slot in self.buttons.items()}
+        return self.perception.see(now, arm, elapsed_s, self._weights())
 
     def step(self, now: Moment) -> Wish | SetTool | None:
+        if cue := self.perception.cue:
+            self._call_gaze(cue, now)
+        if now.t < self._deaf_until:
+            return None
+        self._adapt(now)
         self._work_buttons(now)
         wanted: Wish | SetTool | None = None
-        if self.errand:
-            wanted = self._run_errand(self.errand, now)
+        if self.action:
+            wanted = self._act(self.action, now)
         elif self.phase in DRIVING:
-            self.mode.objects = self._objects.goals
-            was_asking = self.mode.asking
-            wanted = self.mode.step(now)
-            if self.mode.asking and not was_asking:
-                self._asked_t = now.t
-            if wanted:
-                self._gave_up = ""
-            self.reason, self.phase = f"{self._gave_up} {self.mode.reason}".strip(), self._driving_phase(now)
+            wanted = self._drive(now)
         else:
-            asleep = self.phase in (Phase.ASLEEP, Phase.CONFIRM_WAKE)
-            self.reason = (
-                "The participant has put the controls to sleep." if asleep else "Waiting for a look at the tick."
-            )
+            self.reason = Waiting.ASLEEP if self.phase in SLEEPING else Waiting.FOR_TICK
         self._show()
-        if now.label == self.buttons.get("stop"):
-            self.reason = "The participant is looking at the stop button."
+        if self._buttons.looked_at(now) == "stop" and now.watching_s:
+            self.reason = Waiting.AT_STOP
             return None
-        return wanted
+        return None if self.cue else wanted
 
     def cancel(self) -> None:
         """Drop whatever is under way. Sleep goes on, and what the tool holds stays held."""
-        self.mode.cancel()
-        self.dwell.progress.clear()
-        self.errand = None
-        if self.phase in (Phase.ASLEEP, Phase.CONFIRM_WAKE):
-            self.phase = Phase.ASLEEP
-        else:
-            self.phase = Phase.FREE if self._objects.held is None else Phase.CARRYING
-        self._show()
+        self.perception.interrupt()
+        self._drop()
 
     def retry_pick(self, t: float) -> None:
         """The operator saw the last pick miss: the object is still where it was."""
         index = self._objects.held
         if index is not None and self.phase in (*DRIVING, Phase.PICKING):
-            self.mode.cancel()
-            self.phase, self._gave_up, self._asked_t = Phase.PICKING, "", t
-            self.errand = Errand(self._scene, self._objects, self._objects.places[index], index)
-            self.dwell.progress.clear()
+            self.cancel()
+            self.phase, self._gave_up = Phase.PICKING, ""
+            if switches := second_try(self._setup.scene, self._objects, index, self.navigator):
+                self._begin(switches, t)
+            else:
+                self._give_up(GaveUp.NOWHERE_TO_OPEN)
             self._show()
 
-    def _driving_phase(self, now: Moment) -> Phase:
-        settled = not now.arm.moving and not self.mode.travelling
+    @property
+    def _idle_phase(self) -> Phase:
+        return Phase.FREE if self._objects.held is None else Phase.CARRYING
+
+    def _drop(self) -> None:
+        self.mode.cancel()
+        self.dwell.progress.clear()
+        self.action = None
+        self.phase = Phase.ASLEEP if self.phase in SLEEPING else self._idle_phase
+        self._show()
+
+    def _weights(self) -> dict[str, float]:
+        """What the decoder should expect. Arrows stay even when they do nothing, so as not to be taken for a button."""
+        return dict.fromkeys(self.arrows, 1.0 if self.phase in DRIVING else 0.15) | self._buttons.weights
+
+    def _expected(self) -> Expectation:
+        places, sense = self.layout.arrows | self.layout.slots, self.mode.arrow_sense()
+        controls = {places[name]: weight * sense.get(name, 1.0) for name, weight in self._weights().items()}
+        return Expectation(controls, [self.mode.view.look_at(*place) for place in self._objects.places])
+
+    def _adapt(self, now: Moment) -> None:
+        perception = self.perception
+        if self.layout.mode == "play":
+            return
+        if self.phase not in SLEEPING:
+            perception.learn(now, self._expected)
+        under_way = (
+            self.action or self.mode.trip is Trip.UNDER_WAY or max(self.dwell.progress.values(), default=0) > 0.5
+        )
+        if under_way or now.barred or self.navigator.hands_matter:
+            perception.be_patient()
+        elif self.mode.is_chosen(now):
+            slots = self.layout.slots
+            perception.check(now, [*self.arrows.values(), *(slots[slot] for slot in self.buttons.values())])
+        if now.t > self._planned_t + _REPLAN_EVERY_S and not now.arm.moving and not self.navigator.minds_hands:
+            self._planned_t, confusion = now.t, perception.confusion()
+            if np.abs(confusion - self.navigator.confusion).max() > 0.05:
+                self.navigator.allow_for(confusion)
+
+    def _call_gaze(self, cue: Cue, now: Moment) -> None:
+        self.reason, self._deaf_until = Waiting.FOR_CUE, now.t + self.gaze_model.reaction_s + _LOOK_BACK_S
+        self._drop()
+        if self.perception.ask(cue, now) is Answer.FOLLOWED:
+            self.mode.limit.renew()  # they have plainly looked away
+            if self.layout.slots and not self.gaze_model.vertical and not self.layout.sideways:
+                self._lay_out(self.gaze_model)
+                self._show()
+
+    def _drive(self, now: Moment) -> Wish | None:
+        mode, trip = self.mode, self.mode.trip
+        mode.objects = self._objects.goals
+        wish = mode.step(now)
+        if mode.asking and mode.trip is not trip:
+            self._asked_t = now.t
+        if wish:
+            self._gave_up = ""
+        if self._turns:
+            at_side = now.label in self.arrows or now.label in self.buttons.values()
+            self._turns.step(now, at_side, in_use=mode.held is not None)
+        reason = Waiting.FOR_TURN if self._turns and mode.reason == Waiting.FOR_ARROW else mode.reason
+        self.reason = f"{self._gave_up} {reason}" if self._gave_up else reason
+        at_rest = not now.arm.moving and mode.trip is not Trip.UNDER_WAY
         if self._objects.held is None:
-            return Phase.AT_OBJECT if settled and self._objects.within_reach(now.here) is not None else Phase.FREE
-        return Phase.AT_SPOT if settled and self._objects.has_room(now.here) else Phase.CARRYING
+            self.phase = Phase.AT_OBJECT if at_rest and self._objects.within_reach(now.here) is not None else Phase.FREE
+        else:
+            self.phase = Phase.AT_SPOT if at_rest and self._objects.has_room(now.here) else Phase.CARRYING
+        return wish
 
     def _show(self) -> None:
-        if not self._context.layout.slots:
-            return
-        self.buttons = {name: slot for name, (slot, _) in BUTTONS[self.phase].items()}
-        if self.mode.travelling:
-            self.buttons = {"stop": "top_first"}
+        shown = {name: slot for name, (slot, _) in BUTTONS[self.phase].items()}
+        if not self.layout.slots or (self._turns and self.arrows):
+            shown = {}
+        elif self.mode.trip is Trip.UNDER_WAY:
+            shown = {"stop": "top_first"}
         elif self.mode.asking:
-            self.buttons["confirm"] = GO_SLOT
+            shown["confirm"] = self.mode.trip.value
+        self._buttons.shown = shown
 
     def _work_buttons(self, now: Moment) -> None:
-        dwell_s, reaction_s = self._context.settings.dwell_s, self._context.model.reaction_s
-        if self._spent and now.t > self._spent[1]:
-            self._spent = None
-        name = next((name for name, slot in self.buttons.items() if slot == now.label), None)
-        if self._spent and now.label == self._spent[0]:
-            name = None
-        dwells = _GO_DWELLS if name == "confirm" and self.mode.asking else _DWELLS.get(name or "")
-        if self.dwell.completes(now, dwells and dwells * dwell_s) and name:
-            self._spent = now.label, now.t + reaction_s + 1.0
+        settings = self._setup.settings
+        if name := self._buttons.pressed(now, starts_trip=self.mode.trip is Trip.OFFERED):
             self._press(name, now)
-        elif "confirm" in self.buttons and name != "confirm":
-            patience = 8 if self.mode.asking or self._context.settings.select_by == "switch" else 4
-            if now.t > self._asked_t + reaction_s + patience * max(dwell_s, 0.6) and not self.dwell.progress:
-                self.cancel()
+        elif "confirm" in self.buttons and not self.dwell.progress and self._buttons.looked_at(now) != "confirm":
+            patience = 8 if self.mode.trip is Trip.OFFERED or settings.select_by == "switch" else 4
+            if now.t > self._asked_t + self.gaze_model.reaction_s + patience * max(settings.dwell_s, 0.6):
+                self._drop()
 
     def _press(self, name: str, now: Moment) -> None:
-        self._context.announce("pressed", name)
-        self._gave_up = ""
+        self._announce("pressed", name)
+        self._gave_up, self._asked_t = "", now.t
+        if name == "confirm" and self.mode.trip is not Trip.DOUBTED:
+            self.perception.confirmed(self.layout.slots[self.buttons[name]])
+            self.perception.engagement.acted()
+        self.perception.be_patient()
         if name == "stop":
-            self.cancel()
+            self._drop()
         elif name == "confirm" and self.phase not in CONFIRMING:
             self.mode.confirm()
         else:
             self.mode.cancel()
-            self.phase, self._asked_t = BUTTONS[self.phase][name][1], now.t
-            index = self._objects.within_reach(now.here)
+            self.phase, index = BUTTONS[self.phase][name][1], self._objects.within_reach(now.here)
             if self.phase is Phase.PLACING:
-                self.errand = Errand(self._scene, self._objects, now.here, None)
+                self._begin([Switch(now.here, None)], now.t)
             elif self.phase is Phase.PICKING and index is not None:
-                self.errand = Errand(self._scene, self._objects, self._objects.places[index], index)
+                self._begin([Switch(self._objects.places[index], index)], now.t)
             elif self.phase is Phase.PICKING:
-                self.cancel()
+                self._drop()
 
-    def _run_errand(self, errand: Errand, now: Moment) -> Wish | SetTool | None:
-        self.reason = f"The arm is {self.phase}."
-        if now.unseen_s > _ERRAND_SURVIVES_S:
-            self._give_up("the gaze was lost")
+    def _begin(self, switches: list[Switch], t: float) -> None:
+        self.action = Action(self._setup.scene, self._objects, switches, self._setup.settings.speed_mm_s, t)
+
+    def _act(self, action: Action, now: Moment) -> Wish | SetTool | None:
+        picking = self.phase is Phase.PICKING
+        self.reason = Waiting.PICKING if picking else Waiting.PLACING
+        if failure := action.failure():
+            self._give_up(failure)
             return None
-        errand.ignored_s = errand.ignored_s + now.elapsed_s if now.label == ELSEWHERE else 0.0
-        if errand.ignored_s > _ERRAND_AWAITS_LOOK_S:
-            self._give_up("the participant looked away")
+        if now.barred or (self._buttons.looked_at(now) == "stop" and now.watching_s):
             return None
-        if self.phase is Phase.PLACING and not self._objects.has_room(errand.spot) and self._objects.held is not None:
-            self._give_up("another object is now on that spot")
-            return None
-        if now.barred or now.label in (ELSEWHERE, self.buttons.get("stop")):
-            return None
-        wanted = errand.step(now, self._context.navigator)
-        if errand.stuck:
-            self._give_up("something is too close to that spot")
-            return None
-        if isinstance(wanted, SetTool) and wanted.holding == (self.phase is Phase.PICKING):
-            self._context.announce(
-                "picked" if wanted.holding else "placed", f"{errand.spot[0]:.0f}, {errand.spot[1]:.0f}"
-            )
-        if errand.done:
-            self.phase, self.errand = FINISHING[self.phase], None
+        wanted = action.step(now, self.navigator)
+        if isinstance(wanted, SetTool) and wanted.holding == picking:
+            self._announce("picked" if picking else "placed", "{:.0f}, {:.0f}".format(*action.last.spot))
+        if action.done:
+            self.phase, self.action = FINISHING[self.phase], None
+            self.perception.engagement.acted()
         return wanted
 
-    def _give_up(self, cause: str) -> None:
-        self._gave_up = f"The arm gave up {self.phase}: {cause}."
-        self._context.announce("refused", self._gave_up)
-        self.cancel()
+    def _give_up(self, cause: GaveUp) -> None:
+        self.reason = self._gave_up = f"The arm gave up {self.phase}: {cause}."
+        self._announce("refused", self._gave_up)
+        self._drop()

@@ -1,6 +1,7 @@
 """Where things are on the participant's screen. Left on screen is the person's left."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -54,7 +55,12 @@ class View:
 
 
 class Layout:
-    def __init__(self, scene: Scene, settings: Settings, aspect: float) -> None:
+    """Without `vertical` gaze, every control is at one of two sides, where they take turns, and pointing is out."""
+
+    def __init__(self, scene: Scene, settings: Settings, aspect: float, vertical: bool = True) -> None:
+        has_buttons = settings.mode == "point" or (settings.mode != "play" and settings.directions > 2)
+        self.sideways = has_buttons and not vertical
+        self.mode = "steer" if self.sideways and settings.mode == "point" else settings.mode
         reach_u, reach_v = 0.5 - settings.arrow_inset, 0.47 - settings.arrow_inset
         self.ring = {
             name: (0.5 + reach_u * du, 0.5 + reach_v * dv) for name, (du, dv) in zip(ARROWS, _SCREEN_STEPS, strict=True)
@@ -67,17 +73,19 @@ class Layout:
             self.directions[name] = (dx / length, dy / length)
 
         shown = {8: ARROWS, 4: ARROWS[::2], 2: ("right", "left")}[settings.directions]
-        self.arrows = {name: self.ring[name] for name in shown} if settings.mode in ("steer", "step") else {}
+        self.arrows = {name: self.ring[name] for name in shown} if self.mode not in ("point", "play") else {}
         if settings.directions == 2 and self.arrows:
             self.arrows = {"right": (0.86, 0.5), "left": (0.14, 0.5)}
 
         # Buttons go in the corners when those are free, and between the arrows otherwise.
         slot_u = reach_u / 2 if len(self.arrows) == 8 else reach_u
         places = [(0.5 + slot_u * du, 0.5 + reach_v * dv) for dv in (-1, 1) for du in (-1, 1)]
-        has_buttons = settings.mode == "point" or len(self.arrows) > 2
+        if self.sideways:
+            sides = [self.ring["left"], self.ring["right"]]
+            self.arrows, places = dict(zip(("left", "right", "down", "up"), sides * 2, strict=True)), sides * 2
         self.slots = dict(zip(SLOTS, places, strict=True)) if has_buttons else {}
 
-        if not has_buttons:
+        if self.sideways or not has_buttons:
             half_size = (0.19, 0.26)
         else:
             half_size = (reach_u * 0.57, reach_v * 0.58) if self.arrows else (reach_u * 0.73, 0.46)
@@ -103,6 +111,10 @@ class Layout:
         """The arrow on screen, or failing that the place on the ring, that is nearest to a direction on the table."""
         names = self.arrows or self.ring
         return max(names, key=lambda name: self.directions[name][0] * dx + self.directions[name][1] * dy)
+
+    def cue_places(self, controls: Iterable[ScreenPoint]) -> list[ScreenPoint]:
+        """Where a picture may call the gaze: wherever a look has to be read."""
+        return list(dict.fromkeys([CENTRE, *(self.arrows or self.ring).values(), *controls]))
 
     def calibration_points(self, count: int = 9) -> list[ScreenPoint]:
         """In an order that crosses the screen, so that each new point needs a clear saccade."""

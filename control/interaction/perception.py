@@ -1,36 +1,78 @@
-"""From gaze samples to what is being looked at."""
+"""From gaze samples to what is being looked at, while the tracker's error changes."""
 
 import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gazearm.control.interaction.layout import ARROWS, Layout
+from gazearm.control.interaction.engagement import Engagement
+from gazearm.control.interaction.layout import ARROWS, CENTRE, Layout
+from gazearm.control.interaction.lost import Lostness
 from gazearm.control.interaction.selection import Moment
-from gazearm.control.messages import RIDE_OUT_S, GazeSample, Observation
+from gazearm.control.messages import RIDE_OUT_S, Announce, GazeSample, Observation
 from gazearm.control.routing.navigator import grid_direction
-from gazearm.gaze.intent.decoder import ELSEWHERE, IntentDecoder, is_off_screen
+from gazearm.gaze.intent.cue import Answer, Cue
+from gazearm.gaze.intent.decoder import REST, IntentDecoder
+from gazearm.gaze.intent.drift import Candidates, Drift
+from gazearm.gaze.intent.fixations import Fixation, Fixations
 from gazearm.gaze.intent.model import Floats, GazeModel, ScreenPoint
 from gazearm.hardware.arm import ArmState
 from gazearm.planning.directions import neighbour_slip
 
 _MOST_CONFUSION = 0.4
 _LEAST_SLIP = neighbour_slip(0.96)  # even perfect gaze means the wrong arrow now and then
+# Each pair is for someone who is busy with the controls and for someone who has settled down to watch.
+_REST_WEIGHT = (1.2, 4.0)
+_AT_CONTROL, _AT_CENTRE, _IN_VIEW = (0.55, 0.05), (0.25, 0.12), (0.14, 0.76)
+_GLANCE_S = 0.5
+_HEAD_MOVED_CHANCE = 0.5
+_AT_EDGE = 0.03  # a look further out may be at the real arm, and must never be learnt as drift
+_AGAIN_S = 25.0
+_POOR_MARGIN = 2.5
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """What the person has reason to look at just now."""
+
+    controls: dict[ScreenPoint, float]  # with how much sense each makes
+    sights: list[ScreenPoint]  # things in the table view
 
 
 class Perception:
-    def __init__(self) -> None:
-        self._sample_t = self._seen_t = -math.inf
-        self._eyes_open = False
-        self.gaze: ScreenPoint | None = None
+    """It lasts as long as the controller. Without a calibration, or with learning turned off, there is no drift."""
 
-    def use(self, model: GazeModel, layout: Layout) -> None:
+    def __init__(self, announce: Announce) -> None:
+        self._announce = announce
+        self._sample_t = self._seen_t = self._recalled_t = -math.inf
+        self._eyes_open = False
+        self._settled_label = REST  # of the fixation that is going on
+        self._drift: Drift | None = None
+        self._fixations, self._lostness = Fixations(), Lostness()
+        self.engagement = Engagement()
+        self.gaze: ScreenPoint | None = None
+        self.cue: Cue | None = None
+
+    @property
+    def model(self) -> GazeModel:
+        return self.decoder.model
+
+    def use(self, model: GazeModel, layout: Layout, adapts: bool) -> None:
         self._layout = layout
         targets = layout.ring | layout.arrows | layout.slots
         self.decoder = IntentDecoder(model, targets, layout.rest_points, layout.rest_extent)
         self._offered: dict[str, float] | None = None
+        if not (adapts and model.anchors):
+            self._drift = None
+        elif self._drift is None or self._drift.model != model:
+            self._drift, self._lostness = Drift(model), Lostness()
+        self._follow_drift()
 
     def confusion(self) -> Floats:
         """The person's confusion between directions, in the planner's order."""
+        if self._layout.sideways:
+            return _LEAST_SLIP
         names = sorted(ARROWS, key=lambda name: grid_direction(self._layout.directions[name]))
         measured = self.decoder.confusion(names)
         # Past this much confusion the berth gains nothing, and a plan would take longer than a tick.
@@ -38,28 +80,103 @@ class Perception:
         return np.asarray((kept * measured + (1 - kept) * np.eye(8)) @ _LEAST_SLIP)
 
     def see(self, now: Observation, arm: ArmState, elapsed_s: float, weights: dict[str, float]) -> Moment:
+        weights = weights | {REST: _between(_REST_WEIGHT, self.engagement.roaming)}
         if weights != self._offered:
             self.decoder.offer(weights)
             self._offered = weights
+        if self._drift and any(order.kind == "head_moved" for order in now.orders):
+            self._drift.suspect_shift(_HEAD_MOVED_CHANCE)
+            self._lostness.answered(needed=True)
+            self._follow_drift()
         sample = self._take(now.gaze) if now.gaze is not None and now.gaze.t > self._sample_t else None
-        unseen_s = now.t - self._seen_t
-        watching_s = elapsed_s if self._eyes_open and unseen_s <= RIDE_OUT_S else 0.0
-        switch = any(order.kind == "switch" for order in now.orders)
-        label = ELSEWHERE if self.gaze and is_off_screen(self.gaze) else self.decoder.label
+        unseen_s, decoder = now.t - self._seen_t, self.decoder
         return Moment(
             now.t,
             elapsed_s,
             arm,
-            label,
-            self.decoder.belief,
-            self.decoder.lead,
-            self.decoder.margin,
+            decoder.label,
+            decoder.belief,
+            decoder.lead,
+            decoder.margin,
             sample,
-            watching_s,
-            unseen_s,
-            switch,
-            self.decoder.model.spread,
+            watching_s=elapsed_s if self._eyes_open and unseen_s <= RIDE_OUT_S else 0.0,
+            unseen_s=unseen_s,
+            switch=any(order.kind == "switch" for order in now.orders),
+            spread=decoder.model.spread,
+            settled=self.engagement.settled,
         )
+
+    def learn(self, now: Moment, expected: Callable[[], Expectation]) -> None:
+        """Call in each tick in which the person can see the controls."""
+        if now.sample and (ended := self._fixations.take(now.t, now.sample, now.spread)):
+            u, v = ended.centre.tolist()
+            if self._drift and self.decoder.beyond_screen((u, v)) < _AT_EDGE:
+                self._drift.let_time_pass()
+                self._drift.learn(ended, self._candidates(ended, expected()))
+                self._follow_drift()
+            if self._settled_label == REST and ended.lasted_s > _GLANCE_S / 2:
+                self.engagement.looked_at_table((u, v), now.spread)
+        if self._fixations.is_settled:
+            self._settled_label = now.label
+        self.engagement.idle_s += now.elapsed_s
+
+    def confirmed(self, place: ScreenPoint) -> None:
+        """The look that is going on has turned out to be at this place."""
+        if self._drift and (fixation := self._fixations.so_far()):
+            self._drift.learn(fixation, Candidates.surely(place))
+            self._fixations.forget()
+            self._follow_drift()
+
+    def check(self, now: Moment, controls: Sequence[ScreenPoint]) -> None:
+        """Call in each tick in which a look ought to get something done. It may begin a cue."""
+        if self._drift and (first := self._lostness.suspect(now, self.engagement, self.decoder, controls)):
+            self.cue = Cue(self._drift, self._layout.cue_places(controls), first, now.t)
+            self._announce("cued", "")
+
+    def ask(self, cue: Cue, now: Moment) -> Answer:
+        cue.step(now.t, now.sample)
+        if cue.answer is Answer.FOLLOWED:
+            assert self._drift
+            needed = cue.changed(self._drift)
+            self._drift = cue.drift
+            again = now.t < self._recalled_t + _AGAIN_S
+            if not self._drift.model.tells_up_from_down or (again and self._drift.model.vertical_margin < _POOR_MARGIN):
+                self._drift.model = replace(self._drift.model, vertical=False)
+            self._follow_drift()
+            self._lostness.answered(needed and self.engagement.roaming < 1)
+            self._recalled_t = now.t
+            self.engagement.idle_s = 0.0
+            self._announce("cue_followed", "")
+        elif cue.answer is Answer.IGNORED:
+            self._lostness.answered(needed=False)
+            self._announce("cue_ignored", "")
+        if cue.answer is not Answer.AWAITED:
+            self.interrupt()
+        return cue.answer
+
+    def be_patient(self) -> None:
+        """No look could have got anything done in this tick."""
+        self._lostness.forget()
+
+    def interrupt(self) -> None:
+        """The controls are gone from view, or do nothing, for now."""
+        self.cue = None
+        self._fixations.forget()
+        self._lostness.forget()
+
+    def _follow_drift(self) -> None:
+        if self._drift:
+            self.decoder.follow(self._drift.model, self._drift.doubt(self.decoder.places))
+
+    def _candidates(self, fixation: Fixation, expected: Expectation) -> Candidates:
+        sense, view = np.array(list(expected.controls.values())), [*self._layout.rest_points, *expected.sights]
+        roaming = self.engagement.roaming
+        at_control, at_centre, in_view = (_between(pair, roaming) for pair in (_AT_CONTROL, _AT_CENTRE, _IN_VIEW))
+        chances = np.r_[at_control * sense / sense.sum(), at_centre, np.full(len(view), in_view / len(view))]
+        extents = np.zeros((len(chances), 2))
+        extents[len(sense)], extents[len(sense) + 1 :] = 0.02, self._layout.rest_extent
+        trust = 0.7 if fixation.lasted_s < _GLANCE_S else 1.0
+        return Candidates(np.array([*expected.controls, CENTRE, *view]), extents, trust * chances)
 
     def _take(self, sample: GazeSample) -> ScreenPoint | None:
         gaze = sample.uv if sample.uv and math.isfinite(sample.uv[0] + sample.uv[1]) else None
@@ -68,3 +185,7 @@ class Perception:
         if gaze:
             self.gaze, self._seen_t = gaze, sample.t
         return gaze
+
+
+def _between(pair: tuple[float, float], share: float) -> float:
+    return pair[0] + share * (pair[1] - pair[0])

@@ -23,6 +23,7 @@ class Phase(StrEnum):
 
 # In these the person drives, and where the arm is decides which of them holds.
 DRIVING = (Phase.FREE, Phase.AT_OBJECT, Phase.CARRYING, Phase.AT_SPOT)
+SLEEPING = (Phase.ASLEEP, Phase.CONFIRM_WAKE)
 
 # Phase: {button: (its slot on screen, the phase it leads to)}
 BUTTONS: dict[Phase, dict[str, tuple[str, Phase]]] = {
@@ -38,8 +39,6 @@ BUTTONS: dict[Phase, dict[str, tuple[str, Phase]]] = {
     Phase.ASLEEP: {"wake": ("top_first", Phase.CONFIRM_WAKE)},
     Phase.CONFIRM_WAKE: {"confirm": ("bottom_second", Phase.FREE)},
 }
-
-GO_SLOT = "bottom_second"  # of the tick that starts a trip in point mode
 
 # The button that each tick confirms. A tick that is ignored goes away again.
 CONFIRMING = {

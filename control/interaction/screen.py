@@ -19,10 +19,15 @@ class Screen:
     def __init__(self, controller: Controller) -> None:
         self.controller = controller
 
+    @property
+    def cue(self) -> ScreenPoint | None:
+        """Where a picture is calling the gaze just now, if it is."""
+        return self.controller.interface.cue
+
     def arrow(self, dx: float, dy: float) -> ScreenPoint:
-        """To go along (dx, dy) in the arm's frame."""
-        layout = self.controller.layout
-        return (layout.arrows or layout.ring)[layout.arrow_for(dx, dy)]
+        """To go along (dx, dy) in the arm's frame. Where the arrows take turns, at the table until it is that one's."""
+        layout, name = self.controller.layout, self.controller.layout.arrow_for(dx, dy)
+        return self.controller.interface.arrows.get(name, self.rest) if layout.arrows else layout.ring[name]
 
     def on_screen(self, x: float, y: float) -> ScreenPoint:
         """At a place on the table, or at the nearest edge of a zoomed view that leaves it out."""

@@ -159,6 +159,13 @@ class GoalBelief:
     def likely_place(self, here: Point, direction: Point) -> PlaceGuess:
         return PlaceGuess(*_summarise(self._places, self._belief[len(self.objects) :], *here, *direction))
 
+    def shares_toward(self, here: Point, directions: Sequence[Point]) -> list[float]:
+        """For each direction, the chance beforehand that it is the nearest to the next goal's bearing."""
+        offsets = self._goals - here
+        weights = self._prior * (np.abs(offsets).max(axis=1) > _THERE_MM)
+        shares = np.bincount((offsets @ np.array(directions).T).argmax(axis=1), weights, len(directions))
+        return [float(share) for share in shares / max(shares.sum(), 1e-12)]
+
     def belief_beyond(self, here: Point, distance_mm: float) -> float:
         """That the goal is farther away than this."""
         return float(_mass_beyond(self._goals, self._belief, *here, distance_mm))

@@ -1,6 +1,6 @@
 """Choose an object or a place by looking at it, zooming in for as long as the gaze is too coarse to tell."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +21,9 @@ _LEAST_SPREAD = np.array([0.004, 0.006])
 
 
 class Picker:
-    def __init__(self, overview: View, grid: TableGrid, objects: Sequence[Point], model: GazeModel) -> None:
+    def __init__(
+        self, overview: View, grid: TableGrid, objects: Sequence[Point], model: Callable[[], GazeModel]
+    ) -> None:
         self.view = self._overview = overview
         self._model = model
         places = np.column_stack([grid.x_mm[~grid.blocked], grid.y_mm[~grid.blocked]])
@@ -38,8 +40,9 @@ class Picker:
         half_size = np.array(view.half_size)
         shown = np.column_stack(view.to_screen(*self._candidates.T))
         looked_at = np.clip(shown, 0.5 - half_size, 0.5 + half_size)
-        bias = self._model.expected([gaze])[0] - gaze
-        misfit = (((looked_at + bias - gaze) / np.maximum(self._model.spread, _LEAST_SPREAD)) ** 2).sum(axis=1)
+        misfit = (
+            ((self._model().expected(looked_at) - gaze) / np.maximum(self._model().spread, _LEAST_SPREAD)) ** 2
+        ).sum(axis=1)
         belief = self._belief * (np.exp(-misfit / 2) + _STRAY * np.exp(-misfit.min() / 2) / 20 + 1e-12)
         self._belief = belief = belief / belief.sum()
         self._looks += 1

@@ -3,8 +3,9 @@
 import math
 from dataclasses import replace
 
+from gazearm.control.interaction.reasons import Waiting
 from gazearm.control.interaction.selection import Moment
-from gazearm.control.modes.mode import HOLD_OVER, Context, Mode
+from gazearm.control.modes.mode import Context, Mode
 from gazearm.control.routing.motion import Wish
 from gazearm.gaze.intent.decoder import ELSEWHERE, REST
 
@@ -14,9 +15,10 @@ _LEAD_MM = 18.0
 
 
 class Play(Mode):
+    idle_reason = Waiting.FOR_SCREEN
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.idle_reason = "Waiting for a look at the screen."
         grid = context.navigator.grid
         self._middle_mm = float((grid.x_mm**2 + grid.y_mm**2)[~grid.blocked].mean() ** 0.5)
         self._phase = 0.0
@@ -29,9 +31,7 @@ class Play(Mode):
         # Without calibration, a turned-away face is the only sign of looking away. Following the picture counts too.
         looking = now.label != ELSEWHERE and now.unseen_s < 0.6
         counted = now if looking else replace(now, watching_s=now.elapsed_s, sample=None)
-        if self.limit.spent(self._side if looking else ELSEWHERE, looking, counted) and looking:
-            self.cancel()
-            self.reason = HOLD_OVER
+        if self.hold_is_over(self._side if looking else ELSEWHERE, looking and self.is_chosen(now), counted):
             return None
         on_screen = replace(now, label=REST, belief={REST: 1.0}, margin=math.inf)
         if not looking:

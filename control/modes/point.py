@@ -4,9 +4,9 @@ import math
 from collections import deque
 from statistics import median
 
-from gazearm.control.interaction.phases import GO_SLOT
+from gazearm.control.interaction.reasons import Waiting
 from gazearm.control.interaction.selection import Moment
-from gazearm.control.modes.mode import Context, Mode
+from gazearm.control.modes.mode import Context, Mode, Trip
 from gazearm.control.modes.picker import Picker
 from gazearm.control.routing.motion import ARRIVED_MM, Wish
 from gazearm.gaze.intent.decoder import ELSEWHERE, REST
@@ -18,13 +18,15 @@ _QUIET_AFTER_ARRIVAL_S = 1.0
 _ZOOM_LASTS_S = 5.0
 _BESIDE_TICK_SPREADS = 3.0
 _LEAST_BESIDE_TICK = 0.15
+_PRECISE = 0.03  # a spread in screens. Coarser gaze, or gaze that drifts, can stray onto one tick by chance
 _TRIP_SURVIVES_S = 1.5  # without gaze on the screen; the arm has stopped well before
 
 
 class PointAndGo(Mode):
+    idle_reason = Waiting.FOR_PLACE
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.idle_reason = "Waiting for a look at an object or a place."
         self._picker: Picker | None = None
         self._samples: deque[tuple[float, ScreenPoint]] = deque()
         self._deaf_until: float | None = None
@@ -33,10 +35,10 @@ class PointAndGo(Mode):
 
     def step(self, now: Moment) -> Wish | None:
         self.reason = self.idle_reason
-        if self.travelling:
+        if self.trip is Trip.UNDER_WAY:
             return self._travel(now)
         if self.asking:
-            self.reason = "Waiting for a look at the tick."
+            self.reason = Waiting.FOR_TICK
         else:
             self._choose(now)
         return None
@@ -55,7 +57,8 @@ class PointAndGo(Mode):
         assert self.goal
         self._away_s = self._away_s + now.elapsed_s if now.label == ELSEWHERE else 0.0
         if max(self._away_s, now.unseen_s) > _TRIP_SURVIVES_S:
-            self.travelling, self.asking, self._away_s = False, True, 0.0
+            # Two ticks, so that a pointer parked where the last one was cannot take the trip up again.
+            self.trip, self._away_s = Trip.DOUBTED, 0.0
             return None
         if math.dist(now.here, self.goal) < ARRIVED_MM:
             if not now.arm.moving:
@@ -81,7 +84,7 @@ class PointAndGo(Mode):
         if gaze is None:
             return
         self._picker = self._picker or Picker(
-            context.layout.overview, context.navigator.grid, self.objects, context.model
+            context.layout.overview, context.navigator.grid, self.objects, lambda: context.model
         )
         choice = self._picker.take(gaze)
         self._only_looked_at_tick &= self._is_beside_tick(gaze)
@@ -94,12 +97,13 @@ class PointAndGo(Mode):
         stared = self._only_looked_at_tick
         self._show_overview()
         if not stared and math.dist(choice, now.here) > _ALREADY_THERE_MM:
-            self.goal, self.confidence, self.asking = choice, 1.0, True
+            coarse = math.hypot(*context.model.spread) > _PRECISE
+            self.goal, self.confidence, self.trip = choice, 1.0, Trip.DOUBTED if coarse else Trip.OFFERED
             context.announce("selected", "place")
 
     def _is_beside_tick(self, gaze: ScreenPoint) -> bool:
         model = self.context.model
-        tick = model.expected([self.context.layout.slots[GO_SLOT]])[0]
+        tick = model.expected([self.context.layout.slots[Trip.OFFERED.value]])[0]
         return all(
             abs(gaze[axis] - tick[axis]) < max(_BESIDE_TICK_SPREADS * model.spread[axis], _LEAST_BESIDE_TICK)
             for axis in (0, 1)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gazearm.control.interaction.selection import Moment
 from gazearm.control.modes.goals import GoalBelief
-from gazearm.control.modes.mode import HOLD_OVER, Context, Mode
+from gazearm.control.modes.mode import Context, Mode
 from gazearm.control.routing.motion import Wish
 from gazearm.control.routing.navigator import turned
 from gazearm.control.scene.geometry import Point
@@ -22,8 +22,10 @@ _FIRST_SPEED_MM_S = 15.0
 _START_DWELLS = (0.33, 0.62)
 _RAMP_S = (0.0, 0.6)
 _CLEAR_LEAD = (2.0, 2.8)
-_SETTLES_DOWN_S = (2.5, 5.0)
-_DELIBERATE_S = 1.2
+_WARY_RAMP_S = 2.4
+_DELIBERATE_S = (0.5, 2.2)
+_MOST_FALSE_STARTS = 3
+_FALSE_START_FADES_S = 90.0
 _UNASSISTED_OVERRUN_MM = 19.0  # with nothing to stop it in time, the arm runs on this far during a reaction
 _CREEP_MM_S = 12.0
 _APPROACH_S = 0.35
@@ -40,22 +42,24 @@ class Steer(Mode):
         super().__init__(context)
         self._goals = GoalBelief(context.navigator, context.settings.directions, context.model.reaction_s)
         self._imprecision = min(1.0, math.hypot(*context.model.spread) / 0.12)
-        self._idle_s = 0.0
+        self._false_starts = 0.0
         self._ramp_s = _RAMP_S[0]
         self._last: Point | None = None
         self._last_t = -math.inf
         self._driven_s = 0.0
         self._ramp_from_t = -math.inf
+        self._deliberate_s = 0.0
+        self._tip: Point = (0.0, 0.0)
 
     def step(self, now: Moment) -> Wish | None:
         layout = self.context.layout
         self.reason = self.idle_reason
         self._infer(now)
-        self._idle_s = 0.0 if self.held and self._driven_s > _DELIBERATE_S else self._idle_s + now.elapsed_s
-        drives = bool(self.held) or now.label in layout.arrows
-        if self.limit.spent(now.label, drives, now) and drives:
-            self.cancel()
-            self.reason = HOLD_OVER
+        self._false_starts = max(self._false_starts - now.elapsed_s / _FALSE_START_FADES_S, 0.0)
+        if self.held and self._driven_s > self._deliberate_s and now.arm.moving:
+            self._false_starts = 0.0
+            self.context.perception.engagement.acted()
+        if self.hold_is_over(now.label, bool(self.held) or (now.label in layout.arrows and self.is_chosen(now)), now):
             return None
         self._choose_arrow(now)
         if self.held is None:
@@ -68,8 +72,15 @@ class Steer(Mode):
             self.stuck()
             return None
         ramp = (now.t - self._ramp_from_t + 1e-3) / max(self._ramp_s, 1e-3)
-        ramp_mm_s = _FIRST_SPEED_MM_S + min(ramp, 1) ** 2 * self.context.settings.speed_mm_s
+        ramp_mm_s = (
+            _FIRST_SPEED_MM_S * (1 - 0.6 * self._wariness()) + min(ramp, 1) ** 2 * self.context.settings.speed_mm_s
+        )
         return wish if wish.speed_mm_s <= ramp_mm_s else Wish(wish.x, wish.y, ramp_mm_s)
+
+    def arrow_sense(self) -> dict[str, float]:
+        layout = self.context.layout
+        shares = self._goals.shares_toward(self._tip, [layout.directions[name] for name in layout.arrows])
+        return {name: 0.3 + 0.7 * len(shares) * share for name, share in zip(layout.arrows, shares, strict=True)}
 
     def cancel(self) -> None:
         super().cancel()
@@ -78,7 +89,8 @@ class Steer(Mode):
     def _infer(self, now: Moment) -> None:
         if self.objects != self._goals.objects:
             self._goals.set_objects(self.objects)
-        self._goals.follow(now.t, (now.arm.x, now.arm.y))
+        self._tip = now.arm.x, now.arm.y
+        self._goals.follow(now.t, self._tip)
         if now.watching_s and now.label in self.context.layout.arrows:
             self._goals.steering(now.t, now.watching_s, self.context.layout.directions[now.label])
         elif now.watching_s and now.label == REST:
@@ -90,12 +102,13 @@ class Steer(Mode):
             return
         self.held = None
         # Someone in the middle of a reach is believed sooner than someone who has only been watching.
-        engaged = now.t - self._last_t < min(_ENGAGED_S, 2 * self._driven_s)
+        engaged = now.t - self._last_t < min(_ENGAGED_S, 2 * self._driven_s) * (1 - 0.9 * self._wariness())
         dwell_s: float | None = None
         if now.label in layout.arrows:
             # Imprecise gaze wanders onto arrows more, and a look halfway to the table view may be meant for it.
-            dwell_s = self.context.settings.dwell_s * self._by_idleness(_START_DWELLS) * (0.5 + 0.5 * self._imprecision)
-            dwell_s *= 1 + min(math.exp(min(self._by_idleness(_CLEAR_LEAD) - now.lead, 5) - 1), 6)
+            dwell_s = self.context.settings.dwell_s * _by(now, _START_DWELLS) * (0.5 + 0.5 * self._imprecision)
+            dwell_s *= 1 + min(math.exp(min(_by(now, _CLEAR_LEAD) - now.lead, 5) - 1), 6)
+            dwell_s *= 1 + self._false_starts
             if engaged and self._last:
                 dx, dy = layout.directions[now.label]
                 onward = dx * self._last[0] + dy * self._last[1] > _NEIGHBOUR_COS
@@ -107,12 +120,15 @@ class Steer(Mode):
             self.held = now.label
             if not engaged:
                 self._ramp_from_t, self._driven_s = now.t, 0.0
-                self._ramp_s = self._by_idleness(_RAMP_S)
+                self._deliberate_s = _by(now, _DELIBERATE_S)
+                if self.context.model.anchors:
+                    self._false_starts = min(self._false_starts + now.settled, _MOST_FALSE_STARTS)
+                self._ramp_s = _by(now, _RAMP_S) + self._wariness() * _WARY_RAMP_S
                 self.context.announce("selected", now.label)
 
-    def _by_idleness(self, values: tuple[float, float]) -> float:
-        busy_s, settled_s = _SETTLES_DOWN_S
-        return values[0] + (values[1] - values[0]) * min(max((self._idle_s - busy_s) / (settled_s - busy_s), 0), 1)
+    def _wariness(self) -> float:
+        """0 to 1. Someone who is looking about the table is misread now and then, unless their gaze is a pointer."""
+        return self.context.perception.engagement.roaming if self.context.model.anchors else 0.0
 
     def _assisted(self, now: Moment, direction: Point) -> Wish | None:
         navigator, settings = self.context.navigator, self.context.settings
@@ -169,6 +185,10 @@ class Steer(Mode):
         if self.goal and near and now.label == REST and since_s < 0.3 and self.confidence > 0.5:
             return Wish(*self.goal, settings.speed_mm_s)
         return None
+
+
+def _by(now: Moment, values: tuple[float, float]) -> float:
+    return values[0] + (values[1] - values[0]) * now.settled
 
 
 def _angle(direction: Point, here: Point, place: Point) -> float:

@@ -3,7 +3,7 @@
 import math
 
 from gazearm.control.interaction.selection import Moment
-from gazearm.control.modes.mode import HOLD_OVER, Context, Mode
+from gazearm.control.modes.mode import Context, Mode
 from gazearm.control.routing.motion import ARRIVED_MM, Wish
 from gazearm.control.scene.geometry import Point
 
@@ -20,12 +20,12 @@ class Step(Mode):
         self._left_mm -= math.dist(self._was, now.here)
         self._was = now.here
         on_arrow = now.label in layout.arrows
-        if self.limit.spent(now.label, on_arrow, now) and on_arrow:
-            self.cancel()
-            self.reason = HOLD_OVER
-        elif self.dwell.completes(now, settings.dwell_s if on_arrow else None):
+        if self.hold_is_over(now.label, on_arrow and self.is_chosen(now), now):
+            return None
+        if self.dwell.completes(now, settings.dwell_s if on_arrow else None):
             self.held, self._left_mm = now.label, settings.step_mm
             self.context.announce("selected", now.label)
+            self.context.perception.engagement.acted()
         if self.held is None or self._left_mm < ARRIVED_MM or now.looking_away or now.barred:
             self.held = None
             return None

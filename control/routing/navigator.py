@@ -32,17 +32,22 @@ class Navigator:
 
     def __init__(self, scene: Scene, confusion: Floats, hand_costs: HandCosts) -> None:
         self._scene = scene
-        self._confusion = confusion
         self._hand_costs = hand_costs
-        self.berth_mm = CELL_MM * (1 + Plan(np.zeros((1, 1), bool), (0, 0), confusion).berth_cells)
+        self._laid_out_for: tuple[tuple[Disc, ...], float] = (), 0.0
         self._delays: Floats | None = None
-        self._lay_out((), 0.0)
+        self.allow_for(confusion)
         self._occupancy = OccupancyMemory(self.grid.blocked.shape)
         self._utility = UtilityMemory()
         self._hands: tuple[Disc, ...] = ()
         self._t = self._utility_t = -math.inf
         self._subgoal: tuple[Point, Point] | None = None  # the direction it was chosen for, and the place
         self.route: list[Point] = []
+
+    def allow_for(self, confusion: Floats) -> None:
+        """Plan for this confusion from now on. It forgets any hands until the next `observe`."""
+        self.confusion = confusion
+        self.berth_mm = CELL_MM * (1 + Plan(np.zeros((1, 1), bool), (0, 0), confusion).berth_cells)
+        self._lay_out(*self._laid_out_for)
 
     def observe(self, t: float, hands: tuple[Disc, ...], things: tuple[Disc, ...], load_radius_mm: float) -> None:
         self.route = []
@@ -58,6 +63,11 @@ class Navigator:
             self._comfort[self._blocked] = sight.BLOCKED
             self._live_is_current = False
         self._hands, self._t = hands, t
+
+    @property
+    def minds_hands(self) -> bool:
+        """Whether any hand, seen or remembered, bears on the routes."""
+        return self._delays is not None
 
     @property
     def hands_matter(self) -> bool:
@@ -141,7 +151,7 @@ class Navigator:
         if goal not in self._plans:
             if len(self._plans) >= _MAX_PLANS:
                 del self._plans[next(iter(self._plans))]
-            self._plans[goal] = Plan(self.grid.blocked, goal, self._confusion, tolerance=_PLAN_TOLERANCE)
+            self._plans[goal] = Plan(self.grid.blocked, goal, self.confusion, tolerance=_PLAN_TOLERANCE)
         return self._plans[goal]
 
     def _lay_out(self, things: tuple[Disc, ...], load_radius_mm: float) -> None:
@@ -165,7 +175,7 @@ class Navigator:
             plan = self.fixed_plan(goal)
         else:
             if self._live is None or self._live.goal != goal:
-                self._live = Plan(self._blocked, goal, self._confusion, self._delays, _PLAN_TOLERANCE)
+                self._live = Plan(self._blocked, goal, self.confusion, self._delays, _PLAN_TOLERANCE)
             elif not self._live_is_current:
                 self._live.repair(self._blocked, self._delays)
             plan, self._live_is_current = self._live, True

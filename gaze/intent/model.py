@@ -1,8 +1,9 @@
 """How one person's gaze points scatter around what they look at, learned from their calibration."""
 
+import functools
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,7 @@ ScreenPoint = tuple[float, float]
 
 MIN_SAMPLES_A_LOOK = 5
 _MIN_GAIN = 0.2  # how far the gaze must move across the screen, relative to the target
+_UP_FROM_DOWN_SPREADS = 1.5
 _OFFSET_SD = 0.1
 _LOCAL_LENGTH = 0.3
 # People differ in whether their bias is one offset, a stretch, or different in each region; the looks choose.
@@ -32,16 +34,24 @@ class GazeModel:
     spread: ScreenPoint = (0.012, 0.02)  # SD of what is left: a new bias at each fixation, and jitter
     persistence: float = 0.5  # how much of one sample's error is still there in the next
     reaction_s: float = 0.4
+    vertical: bool = True  # False for gaze that tells only left from right
 
     def expected(self, targets: ArrayLike) -> Floats:
         """Where the gaze lands, on average, when the person looks at each target. Shape (n, 2) in and out."""
         points = np.asarray(targets, dtype=float).reshape(-1, 2)
-        if not self.anchors:
-            return points
-        anchors = np.array(self.anchors)
-        similarity = _covariance(anchors, anchors, 0.25, 0.04) + 1e-6 * np.eye(len(anchors))
-        bias = _covariance(points, anchors, 0.25, 0.04) @ np.linalg.solve(similarity, np.array(self.biases))
-        return np.asarray(points + bias)
+        return points + blend(points, self.anchors) @ np.array(self.biases) if self.anchors else points
+
+    @property
+    def vertical_margin(self) -> float:
+        """How far a look up or down lands from a look at the middle, in spreads, going by the poorer of the two."""
+        top, middle, bottom = self.expected([(u, v) for v in (0.1, 0.5, 0.9) for u in (0.07, 0.5, 0.93)])[:, 1].reshape(
+            3, 3
+        ) @ (0.25, 0.5, 0.25)
+        return float(min(middle - top, bottom - middle) / max(self.spread[1], 0.05))
+
+    @property
+    def tells_up_from_down(self) -> bool:
+        return self.vertical_margin > _UP_FROM_DOWN_SPREADS
 
     @classmethod
     def from_looks(cls, looks: Sequence[tuple[ScreenPoint, ArrayLike]], reaction_s: float | None = None) -> Self:
@@ -56,18 +66,22 @@ class GazeModel:
         across = targets[:, 0] - targets[:, 0].mean()
         if across @ centres[:, 0] < _MIN_GAIN * (across @ across):
             raise InputError("The gaze did not follow the calibration target. Catch their attention and try again.")
+        down = targets[:, 1] - targets[:, 1].mean()
+        if down @ centres[:, 1] < -_MIN_GAIN * (down @ down) - 1e-9:
+            raise InputError("The gaze went up when the target went down. Check the tracker, and calibrate again.")
         anchors = np.unique(targets, axis=0)
         fits = [_lasting_bias(targets, (centres - targets)[:, axis], anchors) for axis in (0, 1)]
         jitter_sd = _robust_sd(np.concatenate([samples - np.median(samples, axis=0) for _, samples in kept]))
         step_sd = _robust_sd(np.concatenate([np.diff(samples, axis=0) for _, samples in kept]))
         spread = np.hypot([fixation_sd for _, fixation_sd in fits], jitter_sd)
-        return cls(
+        model = cls(
             anchors=as_points(anchors),
             biases=as_points(np.column_stack([bias for bias, _ in fits])),
             spread=(float(spread[0]), float(spread[1])),
             persistence=float(np.clip(1 - np.mean((step_sd / spread) ** 2) / 2, 0, 1)),
             reaction_s=cls.reaction_s if reaction_s is None else reaction_s,
         )
+        return replace(model, vertical=model.tells_up_from_down)
 
     @classmethod
     def from_recording(cls, shown: Sequence[tuple[ScreenPoint, ArrayLike]]) -> Self:
@@ -96,6 +110,24 @@ def split_reactions(
     return looks, float(np.clip(np.median(reactions_s), 0.15, 2.0)) if reactions_s else None
 
 
+def blend(points: Floats, anchors: tuple[ScreenPoint, ...]) -> Floats:
+    """(point, anchor): how much of each anchor's bias there is at each point."""
+    return _covariance(points, np.array(anchors), 0.25, 0.04) @ _dissimilarity(anchors)
+
+
+@functools.lru_cache(maxsize=16)
+def _dissimilarity(anchors: tuple[ScreenPoint, ...]) -> Floats:
+    places = np.array(anchors)
+    return np.linalg.inv(_covariance(places, places, 0.25, 0.04) + 1e-7 * np.eye(len(places))).astype(np.float64)
+
+
+def nearness(these: Floats, those: Floats, length: float) -> Floats:
+    """Matérn's kernel, which does not overshoot between neighbours that disagree."""
+    scaled = np.linalg.norm(these[:, None] - those[None], axis=2) * 3**0.5 / length
+    correlation: Floats = (1 + scaled) * np.exp(-scaled)
+    return correlation
+
+
 def as_points(array: Floats) -> tuple[ScreenPoint, ...]:
     return tuple((float(u), float(v)) for u, v in array)
 
@@ -108,8 +140,7 @@ def _robust_sd(deviations: Floats) -> Floats:
 
 
 def _covariance(these: Floats, those: Floats, stretch_sd: float, local_sd: float) -> Floats:
-    squared_distances = ((these[:, None] - those[None]) ** 2).sum(axis=2)
-    local = np.exp(-squared_distances / (2 * _LOCAL_LENGTH**2))
+    local = nearness(these, those, _LOCAL_LENGTH)
     covariance: Floats = _OFFSET_SD**2 + stretch_sd**2 * (these - 0.5) @ (those - 0.5).T + local_sd**2 * local
     return covariance
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from gazearm.control.interaction.interface import ModeFactory
 from gazearm.control.messages import TICK_S
+from gazearm.control.modes.mode import ModeFactory
 from gazearm.control.scene import Scene, TableObject
 from gazearm.control.scene.geometry import Disc, Point, fixed_obstacles, hand_gap_mm, obstacle_gap_mm
 from gazearm.control.settings import Settings
@@ -18,25 +18,27 @@ from gazearm.sim.people.behaviour import ARRIVAL_MM, Watcher, random_place
 from gazearm.sim.people.eyes import Eyes
 from gazearm.sim.people.mind import Mind
 from gazearm.sim.people.person import Person
-from gazearm.sim.rig import Rig
+from gazearm.sim.rig import Look, Rig
 from gazearm.sim.table.contacts import approach_speed_mm_s
 from gazearm.sim.table.hands import Hand
 from gazearm.sim.table.reach import Reach
 
-Task = Literal["reach", "place", "fetch", "watch", "chase"]
+Task = Literal["reach", "place", "fetch", "watch", "watch-arm", "chase"]
 
 TIME_LIMIT_S = 60.0
 OBJECT_COUNT = 6
 OBJECT_SPACING_MM = 50.0
 GOAL_DISTANCE_MM = 120.0
 PLACE_SPACING_MM = 30.0  # a place this far from every object is not an object
+REAL_ARM_UV = ((1.5, 0.6), (-0.5, 0.6))  # half a screen beyond either edge
 
 
 @dataclass(frozen=True)
 class Condition:
     """`reach` goes to an object, `place` to a place that is not one, `fetch` picks and places, `watch` only looks.
 
-    `chase` steers straight at the first hand. Without a scene, each seed lays out its own objects and start.
+    `watch-arm` looks at the real arm beside the screen, and `chase` steers straight at the first hand.
+    Without a scene, each seed lays out its own objects and start.
     """
 
     person: Person
@@ -57,6 +59,8 @@ class Outcome:
     least_clearance_mm: float = math.inf  # to hands and obstacles
     contacts: int = 0  # ticks in which the arm moved toward a hand within 20 mm, or touched an obstacle
     safety_stops: int = 0
+    cues: int = 0  # times that the picture called the gaze
+    cued_s: float = 0.0
     drops: int = 0  # objects let go anywhere but the destination
     first_choice_right: bool | None = None  # in point mode
     path: list[Point] = field(default_factory=list)
@@ -106,7 +110,7 @@ def lay_out(condition: Condition, seed: int) -> tuple[Scene, Point, Point]:
 
 def calibrated_rig(condition: Condition, scene: Scene, seed: int) -> tuple[Rig, Eyes]:
     rig = Rig(scene=scene, settings=condition.settings, mode_factory=condition.mode_factory)
-    eyes = Eyes(condition.person, seed)
+    eyes = Eyes(condition.person.individual(seed), seed)
     rig.calibrate(eyes.look)
     eyes.calibrated()
     rig.step(None)
@@ -115,18 +119,27 @@ def calibrated_rig(condition: Condition, scene: Scene, seed: int) -> tuple[Rig, 
 
 def run_trial(condition: Condition, seed: int, keep_path: bool = False) -> Outcome:
     scene, goal, destination = lay_out(condition, seed)
-    outcome = Outcome(seed, goal)
     try:
         rig, eyes = calibrated_rig(condition, scene, seed)
     except InputError:
         if not condition.person.replays_traces:
             raise
-        outcome.time_s = condition.limit_s  # a real recording that is too poor to calibrate on
-        return outcome
-    behaviour, watcher = Mind(condition.person, seed).begin(rig), Watcher(rig, seed)
+        return Outcome(seed, goal, time_s=condition.limit_s)  # a real recording that is too poor to calibrate on
+    return attempt(condition, rig, eyes.look, Outcome(seed, goal), destination, keep_path)
+
+
+def attempt(
+    condition: Condition, rig: Rig, look: Look, outcome: Outcome, destination: Point, keep_path: bool = False
+) -> Outcome:
+    """Do the task from wherever the rig is, and fill in `outcome`."""
+    seed, goal, scene = outcome.seed, outcome.goal, rig.scene
+    behaviour, watcher = Mind(condition.person.individual(seed), seed).begin(rig), Watcher(rig, seed)
+    wanted = min(range(len(scene.objects)), key=lambda index: math.dist(rig.firmware.objects[index], goal))
     hands = [Hand(spec, seed * 10 + index) for index, spec in enumerate(scene.hands)]
+    real_arm = REAL_ARM_UV[seed % len(REAL_ARM_UV)]
     decide: Callable[[], ScreenPoint] = {
         "watch": watcher.look,
+        "watch-arm": lambda: real_arm,
         "chase": lambda: behaviour.reach(hands[0].place),
         "fetch": lambda: behaviour.fetch(goal, destination),
     }.get(condition.task, lambda: behaviour.reach(goal))
@@ -135,20 +148,21 @@ def run_trial(condition: Condition, seed: int, keep_path: bool = False) -> Outco
     while outcome.time_s < condition.limit_s - 1e-6 and not outcome.arrived:
         behaviour.see(tip)
         discs = [hand.step() for hand in hands]
-        rig.step(eyes.look(decide()), discs)
+        rig.step(look(decide()), discs)
         before, tip = tip, rig.tip
         _measure(outcome, before, tip, discs, obstacles)
+        outcome.cued_s += TICK_S * (rig.cue is not None)
         if keep_path:
             outcome.path.append(tip)
         outcome.arrived = condition.task in ("reach", "place") and arrival.see(goal, before, tip, TICK_S)
         for event in rig.events:
             outcome.safety_stops += event.kind == "safety_stop"
+            outcome.cues += event.kind == "cued"
             offered = rig.controller.interface.mode.goal
             if (event.kind, event.detail) == ("selected", "place") and outcome.first_choice_right is None and offered:
                 outcome.first_choice_right = math.dist(offered, goal) <= ARRIVAL_MM
             if event.kind == "placed":
-                wanted = rig.firmware.objects[[(item.x, item.y) for item in scene.objects].index(goal)]
-                outcome.arrived = math.dist(wanted, destination) <= ARRIVAL_MM
+                outcome.arrived = math.dist(rig.firmware.objects[wanted], destination) <= ARRIVAL_MM
                 outcome.drops += math.dist(tip, destination) > ARRIVAL_MM
     return outcome
 

@@ -4,9 +4,10 @@ import math
 import random
 from collections import deque
 
-from gazearm.control.interaction.phases import CONFIRMING, Phase
+from gazearm.control.interaction.phases import CONFIRMING, SLEEPING, Phase
 from gazearm.control.interaction.screen import Screen
 from gazearm.control.messages import TICK_S
+from gazearm.control.modes.mode import Trip
 from gazearm.control.scene.geometry import Point
 from gazearm.gaze.intent.model import ScreenPoint
 from gazearm.sim.people.person import Person
@@ -43,10 +44,11 @@ class Behaviour:
         return math.dist(self._tip, goal) <= _LOOKS_ARRIVED_MM and math.hypot(*self._velocity) < 1
 
     def reach(self, goal: Point) -> ScreenPoint:
-        return self._insist(self._steer(goal) if self._screen.controller.layout.arrows else self._point(goal))
+        steers = self._screen.controller.layout.arrows
+        return self._screen.cue or self._insist(self._steer(goal) if steers else self._point(goal))
 
     def press(self, button: str) -> ScreenPoint:
-        return self._insist(self._screen.button(button) or self._screen.rest)
+        return self._screen.cue or self._insist(self._screen.button(button) or self._screen.rest)
 
     def fetch(self, source: Point, destination: Point) -> ScreenPoint:
         """Pick up the object at `source` and put it down at `destination`."""
@@ -61,7 +63,7 @@ class Behaviour:
 
     def _steer(self, goal: Point) -> ScreenPoint:
         screen, person = self._screen, self._person
-        if screen.controller.interface.phase in (Phase.ASLEEP, Phase.CONFIRM_WAKE):
+        if screen.controller.interface.phase in SLEEPING:
             return screen.button("wake") or screen.rest
         dx, dy = goal[0] - self._tip[0], goal[1] - self._tip[1]
         # They stop early for where the arm will soon be, at the nearest point of its present course.
@@ -88,11 +90,11 @@ class Behaviour:
         interface = screen.controller.interface
         offered = interface.mode.goal
         right = offered is not None and math.dist(offered, goal) <= _LOOKS_ARRIVED_MM
-        if interface.phase in (Phase.ASLEEP, Phase.CONFIRM_WAKE):
+        if interface.phase in SLEEPING:
             return screen.button("wake") or screen.rest
         if interface.mode.asking and right and interface.phase not in CONFIRMING:
             return screen.button("confirm") or screen.rest
-        if interface.mode.travelling and not right:
+        if interface.mode.trip is Trip.UNDER_WAY and not right:
             return screen.button("stop") or screen.rest
         return screen.on_screen(*goal)
 
@@ -121,7 +123,7 @@ class Watcher:
             rng, objects = self._rng, self._screen.controller.objects.places
             self._place = rng.choice(objects) if objects and rng.random() < 0.5 else random_place(rng)
             self._left_s = rng.uniform(0.4, 2.0)
-        return self._screen.on_screen(*self._place)
+        return self._screen.cue or self._screen.on_screen(*self._place)
 
 
 def random_place(rng: random.Random) -> Point:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from gazearm.control.interaction.phases import DRIVING, Phase
 from gazearm.control.interaction.screen import Screen
 from gazearm.control.messages import TICK_S
+from gazearm.control.modes.mode import Trip
 from gazearm.control.scene.geometry import Point
 from gazearm.gaze.intent.model import ScreenPoint
 from gazearm.planning.cognitive.learner import Adviser, Choice, Learner
@@ -32,9 +33,9 @@ def device_state(screen: Screen, target: Point, arrived: bool) -> str:
     if interface.phase not in DRIVING:
         return str(interface.phase)
     mode, away = interface.mode, Phase.FREE if screen.controller.objects.held is None else Phase.CARRYING
-    if arrived and not mode.travelling:
+    if arrived and mode.trip is not Trip.UNDER_WAY:
         return str(ARRIVING[away])
-    is_offered = (mode.asking or mode.travelling) and mode.goal and math.dist(mode.goal, target) < _NEAR_MM
+    is_offered = mode.trip is not Trip.NONE and mode.goal and math.dist(mode.goal, target) < _NEAR_MM
     return ASKING[away] if is_offered else str(away)
 
 
@@ -75,6 +76,8 @@ class LearningBehaviour(Behaviour):
         return math.dist(self._tip, goal) < _NEAR_MM  # point mode shows when the trip is over
 
     def _pursue(self, goal: Point, arrived: bool, end: str) -> ScreenPoint:
+        if cue := self._screen.cue:
+            return cue
         state = device_state(self._screen, goal, arrived)
         if (attempt := self._attempt) and state != attempt.choice.device_state:
             self._attempt = None

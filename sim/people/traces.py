@@ -2,10 +2,12 @@
 
 import csv
 import functools
+import itertools
 import math
 import os
 import random
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,13 +60,17 @@ def recorded_people() -> list[list[Sitting]]:
 
 
 class ReplayedError:
-    """Each new look borrows the error of a real fixation near the same place on the screen."""
+    """Each new look borrows the error of a real fixation near the same place, in the present sitting."""
 
-    def __init__(self, sittings: list[Sitting], rng: random.Random) -> None:
-        self._fixations = [fixation for sitting in sittings for fixation in sitting]
+    def __init__(self, sittings: Sequence[Sitting], rng: random.Random) -> None:
+        self._sittings = itertools.cycle(sittings)
+        self._fixations = next(self._sittings)
         self._rng = rng
         self._errors: list[ScreenPoint | None] = [None]
         self._tick = 0
+
+    def shift(self) -> None:
+        self._fixations = next(self._sittings)
 
     def fixate(self, target: ScreenPoint) -> None:
         nearest = min(math.dist(target, fixation.target) for fixation in self._fixations)

@@ -128,7 +128,7 @@ def test_the_operator_can_retry_a_pick_even_after_a_pause(run, press, tool):
     assert "Start first" in rig.controller.reason
     rig.order(Order("start"))
     rig.order(Order("retry_pick"))
-    run(rig, rig.rest, 5)
+    run(rig, rig.rest, 7)
     assert rig.firmware.held == 0
 
 
@@ -154,13 +154,36 @@ def test_a_pick_that_cannot_be_reached_is_given_up(run, press):
     assert rig.controller.reason == "Waiting for a look at an arrow."
 
 
-def test_a_pick_is_given_up_once_the_face_has_gone(run, press):
+@pytest.mark.parametrize("meanwhile", [None, (1.5, 0.6), "parked"], ids=["face gone", "watching the arm", "parked"])
+def test_a_pick_and_a_place_finish_without_gaze(run, press, meanwhile):
     rig = Rig(start=(235, -10), objects=[(235, 0)])
+    for name, held in (("pick", 0), ("place", None)):
+        while rig.button("confirm") is None:
+            rig.step(rig.button(name) or rig.rest)
+        tick = rig.button("confirm")
+        press(rig, "confirm")
+        run(rig, tick if meanwhile == "parked" else meanwhile, 4)
+        assert rig.firmware.held == held and rig.firmware.tip == pytest.approx((235, 0, 0), abs=0.6)
+
+
+def test_a_gripper_retry_opens_at_the_table_and_beside_the_object(run, press):
+    rig = Rig(start=(235, 0), objects=[(235, 0)], scene=Scene(tool="gripper"))
     press(rig, "pick")
-    press(rig, "confirm")
-    run(rig, None, 3.5)
-    run(rig, rig.rest, 3)
-    assert rig.firmware.held is None and "the gaze was lost" in rig.controller.reason
+    run(rig, rig.rest, 4)
+    rig.order(Order("retry_pick"))
+    while rig.firmware.held == 0:
+        rig.step(rig.rest)
+    assert rig.firmware.tip[2] < -44 and math.dist(rig.tip, (235, 0)) > 30
+
+
+def test_a_gripper_retry_with_nowhere_to_open_is_refused(run, press):
+    ring = [(235 + 50 * math.cos(turn * math.tau / 8), 50 * math.sin(turn * math.tau / 8)) for turn in range(8)]
+    rig = Rig(start=(235, 0), objects=[(235, 0), *ring], scene=Scene(tool="gripper"))
+    press(rig, "pick")
+    run(rig, rig.rest, 4)
+    rig.order(Order("retry_pick"))
+    assert min(z for *_, z in run(rig, rig.rest, 3)) > -1
+    assert rig.firmware.held == 0 and "press Let go" in rig.controller.reason
 
 
 @pytest.mark.parametrize("start", [(307.5, 0), (165.5, 0)])

@@ -52,16 +52,3 @@ def test_confusion_grows_with_the_scatter():
         np.diag(decoder(GazeModel(spread=(sd, sd))).confusion(list(LAYOUT.arrows))).mean() for sd in (0.03, 0.12, 0.2)
     ]
     assert right[0] == 1 and right[0] > right[1] > right[2]
-
-
-def test_baum_welch_follows_a_drift_and_keeps_every_meaning():
-    rng, intent = np.random.default_rng(0), decoder(fitted(lambda point: point, sd=0.05))
-    places = np.array(list(LAYOUT.arrows.values()))
-    for _ in range(12):
-        intent.refine(np.repeat(places, 110, axis=0) + rng.normal((0, 0.09), 0.05, (880, 2)))
-    assert np.abs(intent.model.expected(places) - places - (0, 0.09)).max() < 0.02
-    before = intent.model.expected(places)
-    for _ in range(20):  # one stare, between two arrows
-        intent.refine(rng.normal((0.93, 0.4), 0.03, (900, 2)))
-    after = intent.model.expected(places)
-    assert (np.linalg.norm(after[:, None] - before, axis=2).argmin(axis=1) == np.arange(8)).all()

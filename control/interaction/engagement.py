@@ -1,0 +1,37 @@
+"""Whether the person is busy with the controls or has settled down to watch."""
+
+import math
+
+from gazearm.gaze.intent.model import ScreenPoint
+
+_SETTLES_S = (2.5, 5.0)
+_SAME_PLACE = 0.08  # in screens
+
+
+class Engagement:
+    def __init__(self) -> None:
+        self.acted()
+
+    def acted(self) -> None:
+        """They have done something that was plainly meant."""
+        self.idle_s = 0.0
+        self._places: list[ScreenPoint] = []
+
+    def looked_at_table(self, place: ScreenPoint, spread: ScreenPoint) -> None:
+        apart = max(_SAME_PLACE, math.hypot(*spread))
+        if self.roaming < 1 and all(math.dist(place, other) > apart for other in self._places):
+            self._places.append(place)
+
+    @property
+    def roaming(self) -> float:
+        """0 to 1, as the gaze goes from place to place on the table. The first is only the look that stopped the arm.
+
+        Someone whose looks at a control are being misread keeps to one or two places.
+        """
+        return min(max(len(self._places) - 1, 0) / 3, 1.0)
+
+    @property
+    def settled(self) -> float:
+        """0 to 1, as they look about or as time passes."""
+        busy_s, settled_s = _SETTLES_S
+        return min(max((self.idle_s - busy_s) / (settled_s - busy_s), 1.5 * self.roaming), 1.0)

@@ -1,0 +1,122 @@
+"""Asking for the gaze: a picture calls it to a few places, until the drift is known again."""
+
+import copy
+import math
+from collections.abc import Sequence
+from enum import Enum, auto
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazearm.gaze.intent.drift import Candidates, Drift
+from gazearm.gaze.intent.fixations import Fixation
+from gazearm.gaze.intent.model import Floats, ScreenPoint
+
+_LANDING_S = 0.12
+_LOOK_S = (0.3, 0.55)  # for precise gaze and for coarse
+_BLINK_S = 0.6  # how much longer a place waits for eyes that were not seen
+_LEAST_SAMPLES = 3
+_LEAST_PLACES, _MOST_PLACES = 3, 12
+_KNOWN = np.array([0.045, 0.065])  # an error this well known is not worth another look
+_MOST_ASKS = 2  # at one place
+_WILD = 1.1  # from the middle of the screen
+_CLEAR_SACCADE = 0.3
+_FOLLOWED, _IGNORED = 5.0, -3.0  # log odds
+_SCATTERS = np.geomspace(0.02, 0.35, 8)
+
+
+class Answer(Enum):
+    AWAITED = auto()
+    FOLLOWED = auto()
+    IGNORED = auto()
+
+
+class Cue:
+    """It learns on a copy of the drift, which is worth keeping only if the answer is FOLLOWED.
+
+    `first` is the place most in doubt.
+    """
+
+    def __init__(self, drift: Drift, places: Sequence[ScreenPoint], first: ScreenPoint, t: float) -> None:
+        self.drift = copy.copy(drift)
+        self.drift.suspect_shift(0.5)
+        self.answer = Answer.AWAITED
+        self._places = np.array(places)
+        self._looks: list[tuple[ScreenPoint, Floats]] = []
+        self._unseen = 0
+        self._asked = np.zeros(len(places))
+        coarseness = min(math.hypot(*drift.model.spread) / 0.15, 1.0)
+        self._settle_s = drift.model.reaction_s + _LANDING_S
+        self._place_s = self._settle_s + _LOOK_S[0] + coarseness * (_LOOK_S[1] - _LOOK_S[0])
+        self._show(first, t)
+
+    def step(self, t: float, gaze: ScreenPoint | None) -> None:
+        shown_s = t - self._shown_t
+        if gaze and shown_s >= self._settle_s:
+            self._samples.append(gaze)
+        enough = len(self._samples) >= _LEAST_SAMPLES
+        if shown_s < self._place_s + (0 if enough else _BLINK_S):
+            return
+        fixation = Fixation.of(self._samples, shown_s) if enough else None
+        if fixation and np.abs(fixation.centre - 0.5).max() < _WILD:
+            self._looks.append((self.place, fixation.centre))
+            self.drift.learn(fixation, Candidates.surely(self.place))
+        else:
+            self._unseen += 1
+        self._asked[(self._places == self.place).all(axis=1)] += 1
+        needs = (self.drift.doubt(self._places) / np.maximum(self.drift.noise, _KNOWN))[
+            :, : 1 + self.drift.model.vertical
+        ].max(axis=1)
+        needs[self._asked >= _MOST_ASKS] = 1e-3
+        self.answer = self._answer(known=needs.max() < 1)
+        # Far from the last place, and from side to side, so that following is plain to see.
+        away = np.abs(self._places - self.place) @ (1, 0.5)
+        u, v = self._places[np.argmax(needs * np.minimum(away / _CLEAR_SACCADE, 1) * (1 + away / 2))].tolist()
+        self._show((u, v), t)
+
+    def changed(self, before: Drift) -> bool:
+        """Whether the looks showed the error to be other than was thought."""
+        change = self.drift.model.expected(self._places) - before.model.expected(self._places)
+        return bool((np.abs(change) > 1.5 * np.maximum(before.noise, _KNOWN)).any())
+
+    def _show(self, place: ScreenPoint, t: float) -> None:
+        self.place, self._shown_t = place, t
+        self._samples: list[ScreenPoint] = []
+
+    def _answer(self, known: bool) -> Answer:
+        if self._unseen >= _LEAST_PLACES + len(self._looks) // 2:
+            return Answer.IGNORED
+        if len(self._looks) < _LEAST_PLACES:
+            return Answer.AWAITED
+        shown, seen = (np.array(column) for column in zip(*self._looks, strict=True))
+        odds, last = following_odds(shown, seen), len(self._looks) >= _MOST_PLACES
+        if odds > _FOLLOWED and (known or last):
+            return Answer.FOLLOWED
+        return Answer.IGNORED if odds < _IGNORED or last else Answer.AWAITED
+
+
+def following_odds(shown: Floats, seen: Floats) -> float:
+    """Log odds that the looks went with the picture, against their being scattered about some spot of their own.
+
+    Eyes that go only left and right count as following, and one look may have strayed.
+    """
+
+    def odds(kept: NDArray[np.bool_]) -> float:
+        across, down = (_axis_odds(shown[kept, axis], seen[kept, axis]) for axis in (0, 1))
+        return across + float(np.logaddexp(down + math.log(0.8), math.log(0.2)))
+
+    looks = np.arange(len(shown))
+    strayed = [odds(looks != look) + math.log(0.03) for look in looks] if len(looks) > _LEAST_PLACES else []
+    return float(np.logaddexp.reduce([odds(looks >= 0), *strayed]))
+
+
+def _axis_odds(shown: Floats, seen: Floats) -> float:
+    """A gain of about 0.8 against one of 0, whatever the offset and the scatter."""
+    gain, gain_sd = 0.8, 0.22
+    x, y = shown - shown.mean(), seen - seen.mean()
+    left, variances = y - gain * x, _SCATTERS**2
+    widened = variances + gain_sd**2 * (x @ x)
+    base = -(len(x) - 1) * np.log(_SCATTERS)
+    misfit = (left @ left - gain_sd**2 * (x @ left) ** 2 / widened) / variances
+    followed = base - np.log(widened / variances) / 2 - misfit / 2
+    return float(np.logaddexp.reduce(followed) - np.logaddexp.reduce(base - y @ y / variances / 2))
