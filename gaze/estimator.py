@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from gazearm.errors import InputError
 from gazearm.gaze.calibration.drift import Drift
-from gazearm.gaze.calibration.fitting import CLOSED_SHARE, MIN_SPAN, Look, fit
+from gazearm.gaze.calibration.examples import Look
+from gazearm.gaze.calibration.fitting import CLOSED_SHARE, MIN_SPAN, fit, general_reading
 from gazearm.gaze.calibration.model import SCREENS_PER_RADIAN, EyeModel
 from gazearm.gaze.face import mesh
 from gazearm.gaze.face.blink import SHUT
@@ -20,8 +21,14 @@ MIN_RESPONSE = 0.13  # of the eye movement that a laptop's screen calls for
 MAX_ERROR_SHARE = 0.55  # of the error of always guessing the middle
 STRAY_RATIO = 3.0  # an eye with this many times the other's error is not looking where the person is
 FRAME_NOISE = 0.1  # in screens
+MAX_OFFSET = (0.35, 0.45)  # in screens: more than a change of posture shifts the estimate
+OPPOSED, FLAT_RESPONSE = -0.7, 0.05  # a correlation, and a share of the targets' way up and down
 JUMP = 0.1  # in face regions: more than a head moves between two frames
 RECHECK_FRAMES = 60
+INVERTED = (
+    "The eyes went up for the low points and down for the high ones. Check that the screen is the right way up, "
+    "draw attention to each point, and try again."
+)
 
 
 class CalibrationError(InputError):
@@ -55,7 +62,7 @@ class GazeEstimator:
         jumped = bool(face and last and max(face[1].shift_from(last), face[1].growth_from(last)) > JUMP)
         if face is None or jumped or self._followed >= RECHECK_FRAMES:
             self._followed = 0
-            for region in mesh.detect(bgr):
+            for region in mesh.search(bgr):
                 if face and not jumped and (region.shift_from(face[1]) < 0.25 or region.size < face[1].size):
                     break
                 if found := mesh.fit(bgr, region):
@@ -77,23 +84,35 @@ class GazeEstimator:
         looks = [Look(point, [f for _, f in run]) for point, run in groupby(seen, key=lambda pair: pair[0])]
         self.calibration, self._drift = _fit_or_refuse(looks, self.eye), Drift()
 
-    def predict(self, features: Features) -> Point:
-        """The point looked at: unsmoothed, and outside 0-1 for a look off the screen."""
+    def predict(self, features: Features, *, held: bool = False) -> Point:
+        """The point looked at: unsmoothed, and outside 0-1 for a look off the screen.
+
+        Half-closed lids draw v to the middle, unless they have been `held` so for longer than a blink.
+        """
         model = self._model()
         if not isinstance(features, Features):
             raise InputError("predict needs the features of a face. Skip frames for which observe gives None.")
-        u, v = model.locate(features)
+        u, v = model.locate(features, held)
         du, dv = self._drift.correction(features.appearance[model.rows]).tolist()
         return u + du, v + dv
 
     def recentre(self, features: Sequence[Features | None], uv: Point) -> None:
-        """Shift every estimate so that this look lands on `uv`. Learnt drift is forgotten."""
+        """Shift every estimate so that this look lands on `uv`. Learnt drift is forgotten.
+
+        A look too far from `uv` to have been at it raises CalibrationError, and changes nothing.
+        """
         model = self._model()
         frames = [frame for frame in _faces(features) if not model.is_closed(frame)]
         if not frames:
             raise CalibrationError("The eyes were closed throughout. Try again when they are open.")
         # A miss no larger than the look's own noise is corrected by half; a large one, all but that noise.
         miss, noise = _miss(model, frames, uv), FRAME_NOISE / len(frames) ** 0.5
+        # The limit is on the whole offset, so that one re-centre after another cannot creep past it.
+        if (np.abs(model.offset + miss) > MAX_OFFSET).any():
+            raise CalibrationError(
+                "That look was too far from the point to have been at it. Draw attention to the point and try again. "
+                "If the person or the camera has moved a long way, calibrate again."
+            )
         du, dv = (model.offset + miss - noise * np.tanh(miss / (2 * noise))).tolist()
         self.calibration, self._drift = model.model_copy(update={"offset": (du, dv)}), Drift()
 
@@ -131,6 +150,11 @@ def checked_points(targets: ArrayLike) -> list[Point]:
     return [(u, v) for u, v in points.tolist()]
 
 
+def correlation(these: Floats, those: Floats) -> float:
+    """0 if either does not vary."""
+    return float(np.cov(these, those, bias=True)[0, 1] / (these.std() * those.std() + 1e-12))
+
+
 def _faces(features: Iterable[Features | None]) -> list[Features]:
     frames = [frame for frame in features if frame is not None]
     if not all(isinstance(frame, Features) for frame in frames):
@@ -141,7 +165,7 @@ def _faces(features: Iterable[Features | None]) -> list[Features]:
 
 
 def _miss(model: EyeModel, frames: list[Features], uv: Point) -> Floats:
-    miss: Floats = checked_points([uv])[0] - np.median([model.locate(frame) for frame in frames], axis=0)
+    miss: Floats = checked_points([uv])[0] - np.median([model.locate(frame, held=True) for frame in frames], axis=0)
     return miss
 
 
@@ -170,6 +194,12 @@ def _fit_or_refuse(looks: list[Look], eye: Eye) -> EyeModel:
         raise CalibrationError(
             "The eyes moved the opposite way to the points. Try again with more looks, or turn off camera mirroring."
         )
+    if measured[1] and len(looks) >= 5:
+        down = general_reading(looks, eye_rows(eye, mirrored))
+        if measured[0] and down.std() < FLAT_RESPONSE * spread[:, 1].std():
+            return _fit_or_refuse([look.levelled() for look in looks], eye)
+        if correlation(down, spread[:, 1]) < OPPOSED:
+            raise CalibrationError(INVERTED)
     model, errors = fit(looks, eye, mirrored)
     if len(looks) < 4:
         return model

@@ -33,7 +33,7 @@ class FaceFollower:
         self._shape: tuple[int, ...] = ()
         self._views: deque[Singles] = deque(maxlen=12)
         self._bystanders: list[tuple[Region, float]] = []
-        self._seen_t = self._surveyed_t = -math.inf
+        self._seen_t = self._surveyed_t = self._searched_t = -math.inf
         self._last_face: Singles | None = None
 
     def find(self, bgr: Image, t: float, calibration: EyeModel | None, any_size: bool = False) -> Features | None:
@@ -44,11 +44,11 @@ class FaceFollower:
             features = measure(bgr, *face)
             if self._in_seat(face[1]) and self._likeness(features) >= SEAT_LIKENESS:
                 if abs(t - self._surveyed_t) >= SURVEY_S:
-                    self._note_bystanders(mesh.detect(bgr), face[1], t)
+                    self._note_bystanders(mesh.detect(bgr, face[1].roll_rad), face[1], t)
                 return self._keep(features, face[1], t)
         self._last_face = None
 
-        regions = mesh.detect(bgr)
+        regions = self._look_around(bgr, t)
         faces = [(measure(bgr, *face), face[1]) for region in regions[:3] if (face := mesh.fit(bgr, region))]
         if self._seat is None:
             allowed = self._first_choices(faces, calibration, any_size)
@@ -62,6 +62,15 @@ class FaceFollower:
             return None
         self._note_bystanders(regions, allowed[0][1], t)
         return self._keep(*allowed[0], t)
+
+    def _look_around(self, bgr: Image, t: float) -> list[Region]:
+        """Trying every way up is slow, so it is done now and then, and before a first face is taken."""
+        if abs(t - self._searched_t) < SURVEY_S:
+            regions = mesh.detect(bgr, self._seat.roll_rad if self._seat else 0.0)
+            if self._seat or not regions:
+                return regions
+        self._searched_t = t
+        return mesh.search(bgr)
 
     @staticmethod
     def _first_choices(

@@ -13,7 +13,7 @@ from gazearm.errors import InputError
 from gazearm.gaze.calibration.model import EyeModel
 from gazearm.gaze.estimator import GazeEstimator
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_NAME_LENGTH = 40
 MAX_BYTES = 10_000_000
 WINDOW_TOLERANCE = 0.03  # a scroll bar or a task bar is no reason to calibrate again
@@ -91,8 +91,10 @@ def load_profile(name: str) -> Profile | None:
     version = table.pop("format_version", None) if isinstance(table, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(f"The profile {path} was saved by a newer gazearm (format {version}). Update gazearm.")
-    if version != FORMAT_VERSION:
+    if version not in (1, FORMAT_VERSION):
         raise InputError(f"The profile {path} is damaged: it has no known format version. {cure}")
+    if version == 1 and isinstance(table.get("calibration"), dict):
+        table["calibration"]["lowered_below"] = 0.0  # format 1 lacks it, and with 0 the estimates stay as they were
     # A file that was copied or renamed is the profile of its new name.
     if str(table.get("name")).lower() != path.stem.lower():
         table["name"] = name

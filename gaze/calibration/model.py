@@ -17,6 +17,7 @@ MAX_DISTANCE_RATIO = 1.5
 # A turn of the head alone changes its measured size and tilt by about this much.
 STILL_DISTANCE, STILL_TILT_RAD = 0.04, 0.06
 SCREENS_PER_RADIAN = (1.75, 2.5)  # a laptop at arm's length, allowing that the mesh understates the eye's turn
+HALF_BLINK = 0.8  # of `EyeModel.lowered_below`: lids this low say nothing of v
 
 Positive = Annotated[float, Field(gt=0)]
 
@@ -58,7 +59,7 @@ class Axis(BaseModel):
     mean_target: float
     far: Positive  # in screens: a turn beyond this is off the screen, whatever the eyes look like
     weights: tuple[float, ...] = Field(repr=False)
-    measured: bool  # False if the targets hardly differed along this axis
+    measured: bool  # False if the targets hardly differed along this axis, or the eyes did not follow them along it
 
 
 class EyeModel(BaseModel):
@@ -71,6 +72,7 @@ class EyeModel(BaseModel):
     axes: tuple[Axis, Axis]
     offset: Point = (0.0, 0.0)  # from re-centring
     closed_below: Positive
+    lowered_below: float = Field(ge=0)  # a gap between the lids that no look at the screen explains; 0 if unknown
     face_sketch: tuple[float, ...] = Field(min_length=SKETCH_LENGTH, max_length=SKETCH_LENGTH, repr=False)
 
     @model_validator(mode="after")
@@ -94,11 +96,19 @@ class EyeModel(BaseModel):
     def is_closed(self, features: Features) -> bool:
         return bool(features.openness[self.rows].mean() < self.closed_below)
 
-    def locate(self, features: Features) -> Point:
+    def is_lowered(self, features: Features) -> bool:
+        return bool(features.openness[self.rows].mean() < self.lowered_below)
+
+    def locate(self, features: Features, held: bool = False) -> Point:
+        """Lowered lids are taken for part of a blink, unless the look has been `held` for longer than one."""
         turns = (features.angles[self.rows].mean(axis=0) - [axis.mean_angle for axis in self.axes]).tolist()
         looks = (self._weights @ features.appearance[self.rows].ravel()).tolist()
         u, v = (axis.intercept + axis.gain * turns[i] + looks[i] for i, axis in enumerate(self.axes))
         point = list(about_camera((u, v), self.posture.change(features)))
+        if not held and self.is_lowered(features):
+            opened = float(features.openness[self.rows].mean()) / self.lowered_below
+            middle = self.axes[1].mean_target
+            point[1] = middle + (point[1] - middle) * max(opened - HALF_BLINK, 0) / (1 - HALF_BLINK)
         for index, axis in enumerate(self.axes):
             turn = SCREENS_PER_RADIAN[index] * turns[index]
             turn = -turn if self.posture.mirrored and index == 0 else turn

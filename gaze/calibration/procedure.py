@@ -7,6 +7,8 @@ from typing import Literal
 import numpy as np
 
 from gazearm.errors import InputError
+from gazearm.gaze.calibration.examples import Look
+from gazearm.gaze.calibration.validation import fit_and_judge
 from gazearm.gaze.estimator import CalibrationError as CalibrationError
 from gazearm.gaze.estimator import GazeEstimator, checked_points
 from gazearm.gaze.face.features import Eye, Features, Point, checked_eye, eye_rows
@@ -103,12 +105,17 @@ class Calibration:
         self._previous = None
         self._begin_point()
 
+    @property
+    def gathered(self) -> list[Look]:
+        """Each point with its look, which is empty if the point was skipped."""
+        return [Look(point, look) for point, look in zip(self.points, self.looks, strict=True)]
+
     def finish(self) -> GazeEstimator:
-        """A new estimator fitted to the looks so far. Raises CalibrationError if they are no use."""
-        estimator = GazeEstimator(self.eye)
-        targets = [point for point, look in zip(self.points, self.looks, strict=True) for _ in look]
-        estimator.calibrate([frame for look in self.looks for frame in look], targets)
-        return estimator
+        """A new estimator fitted to the looks so far. Raises CalibrationError unless they are good enough to use."""
+        model, validation = fit_and_judge(self.gathered, self.eye)
+        if not validation.usable:
+            raise CalibrationError(validation.summary)
+        return GazeEstimator(calibration=model)
 
     def _begin_point(self) -> None:
         self._watched_s, self._ready = 0.0, False

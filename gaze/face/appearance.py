@@ -33,9 +33,13 @@ def _blur(length: int, sigma: float, step: int = 1) -> Singles:
     return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
 
 
+def _bell(length: int, sigma: float) -> Floats:
+    bell: Floats = np.exp(-0.5 * (((np.arange(length) + 0.5) / length - 0.5) / sigma) ** 2)
+    return bell
+
+
 def _window(height: int, width: int) -> Singles:
-    down, across = (np.exp(-0.5 * (((np.arange(n) + 0.5) / n - 0.5) / 0.33) ** 2) for n in (height, width))
-    return np.outer(down, across).astype(np.float32)
+    return np.outer(_bell(height, 0.33), _bell(width, 0.33)).astype(np.float32)
 
 
 _SLOPE_DOWN = np.gradient(np.eye(EYE_HEIGHT, dtype=np.float32), axis=0)
@@ -68,6 +72,12 @@ def describe_eyes(patches: Singles) -> Singles:
     shade = _unit_rows((_local_contrast(light, _EYE_SURROUND) * _SHADE_WINDOW).reshape(len(light), -1))
     both: Singles = np.hstack([edges, SHADE_WEIGHT * shade], dtype=np.float32) / VIEWS**0.5
     return both.reshape(len(patches), -1)
+
+
+def nearness_to_lids() -> Singles:
+    """A weight for each of an eye's EYE_LENGTH numbers. Brows and rims, above and below, change most with posture."""
+    edges, shade = (np.repeat(_bell(EYE_HEIGHT // step, 0.3), EYE_WIDTH // step) for step in (2, 1))
+    return np.tile(np.concatenate([*[edges] * DIRECTIONS, shade]), VIEWS).astype(np.float32)
 
 
 def describe_face(bgr: Image, between_eyes: Floats, across: Floats) -> Singles:

@@ -48,6 +48,8 @@ class Features:
     appearance: Singles  # (eye, EYE_LENGTH)
     face: Singles
     roll_rad: float
+    facing: Point  # roughly radians by which the head is turned to the picture's right and down
+    centre: Point  # between the eyes, in frame heights
     size: float  # the distance between the eyes, in frame heights
     size_px: float
     box: tuple[float, float, float, float]  # left, top, right, bottom; 0-1 of the frame
@@ -113,6 +115,8 @@ def measure(bgr: Image, landmarks: Floats, region: Region) -> Features:
         appearance=describe_eyes(patches),
         face=describe_face(bgr, (corners[0, :2] + corners[1, :2]) / 2, across),
         roll_rad=roll_rad,
+        facing=(float(turn), float(nod)),
+        centre=(float(corners[:, 0].mean()) / height, float(corners[:, 1].mean()) / height),
         size=size_px / height,
         size_px=size_px,
         box=(

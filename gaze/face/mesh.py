@@ -4,6 +4,7 @@ The two networks are run separately, not through `solutions.face_mesh`, so that 
 followed and each result depends on that call's arguments alone.
 """
 
+import cmath
 import math
 import re
 import threading
@@ -27,6 +28,9 @@ MARGIN = 1.5  # it was trained on crops this much larger than the face
 DETECTOR_PX = 384
 SETTLED = 0.012  # a crop this near to the face it yields, in crop sizes, is not worth cutting again
 MAX_PASSES = 3
+# Both networks also find faces that are on their side or upside down, but are less sure of them.
+UPRIGHT_SCORE, UPRIGHT_PRESENCE = 0.94, 0.999999  # no other way up need be tried
+TURNED_PRESENCE = 0.9999  # the least for which the camera is taken to be turned
 
 # Working on the caller's thread saves two thread switches a frame.
 _GRAPH = 'input_stream: "image" output_stream: "found" executor { type: "ApplicationThreadExecutor" } '
@@ -44,9 +48,10 @@ node { calculator: "FaceLandmarkCpu" input_stream: "IMAGE:image" input_stream: "
 _WARP = re.compile(r'calculator: "ImageToTensorCalculator".*?output_stream: ("[^"]+").*?\n}', re.DOTALL)
 _CONVERT = r"""calculator: "TensorConverterCalculator" input_stream: "IMAGE:image" output_stream: \1
 options { [mediapipe.TensorConverterCalculatorOptions.ext] { zero_center: false } } }"""
+_PRESENCE = re.compile(r'output_stream: "FLOAT:([^"]*face_presence_score)"')
 # One serialised landmark: two bytes of header, then a tag byte and a float for each of x, y and z.
 _WIRE = np.dtype([("header", "u2"), ("axes", [("tag", "u1"), ("value", "<f4")], 3)])
-_IN_USE = threading.Lock()
+_IN_USE = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -90,17 +95,42 @@ def load() -> None:
         _networks()
 
 
-def detect(bgr: Image) -> list[Region]:
-    """Every face in the frame, largest first."""
+def detect(bgr: Image, roll_rad: float = 0.0) -> list[Region]:
+    """Every face in the frame, largest first, for a camera that shows faces rolled by about `roll_rad`."""
+    return _detect_turned(bgr, round(roll_rad / (math.pi / 2)))[1]
+
+
+def search(bgr: Image) -> list[Region]:
+    """As `detect`, whichever way up the camera is. It takes several times as long."""
+    score, best = _detect_turned(bgr, 0)
+    if score >= UPRIGHT_SCORE or (presence := _presence(bgr, best)) >= UPRIGHT_PRESENCE:
+        return best
+    for quarters in (1, 2, 3):
+        regions = _detect_turned(bgr, quarters)[1]
+        if (turned := _presence(bgr, regions)) > max(presence, TURNED_PRESENCE):
+            presence, best = turned, regions
+    return best
+
+
+def _presence(bgr: Image, regions: list[Region]) -> float:
+    """How sure the mesh is, from 0 to 1, that the first region holds a face that is this way up."""
+    with _IN_USE:
+        return _networks()["mesh"].presence if regions and fit(bgr, regions[0]) else 0.0
+
+
+def _detect_turned(bgr: Image, quarters: int) -> tuple[float, list[Region]]:
+    """The best score and the faces, found in the frame turned anticlockwise and given in the frame as it is."""
     height, width = bgr.shape[:2]
     shrink = min(1.0, DETECTOR_PX / max(height, width))
     small = cv2.resize(bgr, (math.ceil(width * shrink), math.ceil(height * shrink)))
+    small = np.ascontiguousarray(np.rot90(small, quarters))
     for name in ("near", "far"):
         with _IN_USE:
             faces = _networks()[name].run(small)
         if faces:
-            return sorted((_region_of(face.location_data, width, height) for face in faces), key=lambda r: -r.size)
-    return []
+            regions = (_region_of(face.location_data, width, height, quarters) for face in faces)
+            return max(face.score[0] for face in faces), sorted(regions, key=lambda region: -region.size)
+    return 0.0, []
 
 
 def fit(bgr: Image, region: Region) -> tuple[Floats, Region] | None:
@@ -117,7 +147,7 @@ def fit(bgr: Image, region: Region) -> tuple[Floats, Region] | None:
         # Reading 1,434 protobuf attributes one by one would cost a fifth as much as the network.
         landmarks = np.frombuffer(found.SerializeToString(), _WIRE)["axes"]["value"].astype(float) @ axes.T + corner
         used, region = region, Region.around(landmarks)
-        turn_rad = abs(region.roll_rad - used.roll_rad)
+        turn_rad = abs(math.remainder(region.roll_rad - used.roll_rad, math.tau))
         if max(region.shift_from(used), region.growth_from(used) / 2, turn_rad / 3) < SETTLED:
             break
     return landmarks, region
@@ -144,14 +174,19 @@ class _Graph:
         self._whole = mediapipe.packet_creator.create_proto(whole) if is_mesh else None
         self._unpack = mediapipe.packet_getter.get_proto if is_mesh else mediapipe.packet_getter.get_proto_list
         self._count = 0
+        self.presence = 0.0  # of a face in the mesh's last frame
         found: list[Any] = []
         self._found = found
         self._graph = mediapipe.CalculatorGraph(graph_config=_GRAPH + nodes)
         if is_mesh:
             self._graph = mediapipe.CalculatorGraph(graph_config=_WARP.sub(_CONVERT, self._graph.text_config))
+            self._graph.observe_output_stream(_PRESENCE.findall(self._graph.text_config)[0], self._note_presence)
         self._graph.observe_output_stream("found", lambda _, packet: found.append(packet))
         self._graph.start_run()
         self.run(np.zeros((CROP_PX, CROP_PX, 3), np.uint8))  # the networks load, and log, on their first frame
+
+    def _note_presence(self, _: str, packet: Any) -> None:
+        self.presence = self._mediapipe.packet_getter.get_float(packet)
 
     def run(self, bgr: Image) -> Any:
         self._count += 1
@@ -165,11 +200,13 @@ class _Graph:
         return self._unpack(self._found.pop()) if self._found else None
 
 
-def _region_of(location: Any, width: int, height: int) -> Region:
+def _region_of(location: Any, width: int, height: int, quarters: int) -> Region:
     box, (right_eye, left_eye) = location.relative_bounding_box, location.relative_keypoints[:2]
-    return Region(
-        (box.xmin + box.width / 2) * width,
-        (box.ymin + box.height / 2) * height,
-        MARGIN * max(box.width * width, box.height * height),
-        math.atan2((left_eye.y - right_eye.y) * height, (left_eye.x - right_eye.x) * width),
-    )
+    across, down = (height, width) if quarters % 2 else (width, height)
+
+    def in_frame(x: float, y: float) -> complex:
+        return complex((x - 0.5) * across, (y - 0.5) * down) * 1j**quarters + complex(width, height) / 2
+
+    centre = in_frame(box.xmin + box.width / 2, box.ymin + box.height / 2)
+    roll_rad = cmath.phase(in_frame(left_eye.x, left_eye.y) - in_frame(right_eye.x, right_eye.y))
+    return Region(centre.real, centre.imag, MARGIN * max(box.width * across, box.height * down), roll_rad)

@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 
 from gazearm.errors import InputError
-from gazearm.gaze import Calibration, CalibrationError, cross_validate, validate
+from gazearm.gaze import Calibration, CalibrationError, GazeEstimator, cross_validate, validate
+from gazearm.gaze.calibration.gathering import Gathering
+
+NINE = [(u, v) for v in (0.1, 0.5, 0.9) for u in (0.08, 0.5, 0.92)]
+THREE, FIVE = [NINE[i] for i in (6, 1, 8)], [NINE[i] for i in (4, 3, 5, 1, 7)]
 
 
 class Sitting:
@@ -94,8 +98,67 @@ def test_a_stare_ends_in_a_refusal(looker):
 
 def test_left_and_right_validate_as_that_and_no_more(looker):
     result = cross_validate(Sitting(Calibration([(0.08, 0.5), (0.92, 0.5)])).complete(looker.features))
-    assert (result.directions, result.mode) == (4, "step")
+    assert (result.directions, result.mode) == (2, "steer")
     assert "only left and right" in result.summary
+
+
+def gathered(points, look):
+    calibration = Calibration(points)
+    calibration.looks = [[look(point)] * 2 for point in points]
+    return calibration
+
+
+def grainy(looker):
+    """The features of a look through a noisy camera."""
+    rng, estimator = np.random.default_rng(0), GazeEstimator()
+    return lambda uv: estimator.observe((looker.frame(uv) + rng.normal(0, 5, (480, 800, 1))).clip(0, 255).astype("u1"))
+
+
+@pytest.mark.parametrize("points", [THREE, FIVE, NINE])
+def test_eyes_that_go_only_left_and_right_are_calibrated_for_that(looker, points):
+    look = grainy(looker)
+    calibration = gathered(points, lambda uv: look((uv[0], 0.5)))
+    estimator, result = calibration.finish(), cross_validate(calibration)
+    assert [axis.measured for axis in estimator.calibration.axes] == [True, False]
+    u, v = estimator.predict(looker.features((0.75, 0.9)))
+    assert (u, v) == (pytest.approx(0.75, abs=0.1), 0.5)
+    assert (result.usable, result.directions) == (True, 2)
+    assert "the controls will be laid out left and right" in result.summary
+    assert {v for region in result.regions for _, v in region.samples} == {0.5}
+    assert "laid out left and right" in validate(looker.calibrated(), calibration).summary
+
+
+@pytest.mark.parametrize("points", [THREE, FIVE, NINE])
+def test_up_and_down_inverted_is_refused(looker, points):
+    assert all(axis.measured for axis in gathered(points, looker.features).finish().calibration.axes)
+    calibration = gathered(points, lambda uv: looker.features((uv[0], round(1 - uv[1], 2))))
+    with pytest.raises(CalibrationError, match="up for the low points"):
+        calibration.finish()
+    result = validate(looker.calibrated(), calibration)
+    assert not result.usable
+    assert "up and down are swapped" in result.summary
+
+
+@pytest.mark.parametrize("wrong", THREE)
+def test_one_wrong_look_in_three_is_refused(looker, wrong):
+    for instead in set(NINE) - {(wrong[0], v) for v in (0.1, 0.5, 0.9)}:
+        with pytest.raises(CalibrationError):
+            gathered(THREE, lambda uv, instead=instead: looker.features(instead if uv == wrong else uv)).finish()
+
+
+def test_looks_too_scattered_for_arrows_are_refused(looker):
+    calibration, rng = Calibration(NINE), np.random.default_rng(0)
+    for look, point in zip(calibration.looks, NINE, strict=True):
+        seen = looker.features(point)
+        look.extend(replace(seen, angles=np.add(seen.angles, (turn, 0))) for turn in rng.permutation(5) - 2)
+    with pytest.raises(CalibrationError, match="too much for arrows"):
+        calibration.finish()
+
+
+def test_what_play_gathers_says_that_v_does_not_follow():
+    assert Gathering.model.expected([(0.2, 0.1), (0.7, 0.9)]) == pytest.approx(
+        np.array([(0.2, 0.5), (0.7, 0.5)]), abs=0.02
+    )
 
 
 @pytest.mark.parametrize(

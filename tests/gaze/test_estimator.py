@@ -157,6 +157,23 @@ def test_recentring_moves_the_look_onto_the_point(looker):
         estimator.recentre([None], (0.5, 0.5))
 
 
+@pytest.mark.parametrize("away", [(1.05, 0.5), (-0.05, 0.5), (0.5, -0.1), (0.5, 1.1)])
+def test_a_look_off_the_screen_is_not_taken_for_its_centre(looker, away):
+    estimator = looker.calibrated()
+    estimator.recentre([looker.features(tuple(np.add(away, 0.5) / 2))] * 9, (0.5, 0.5))
+    before = estimator.calibration
+    with pytest.raises(CalibrationError, match="too far from the point"):
+        estimator.recentre([looker.features(away)] * 9, (0.5, 0.5))
+    assert estimator.calibration is before
+
+
+def test_half_a_blink_is_no_look_down(looker):
+    estimator, low = looker.calibrated(), looker.features((0.5, 0.9))
+    blinking = replace(low, openness=0.72 * low.openness)
+    assert estimator.predict(blinking)[1] == pytest.approx(0.5, abs=0.1)
+    assert estimator.predict(blinking, held=True) == estimator.predict(low) == pytest.approx((0.5, 0.9), abs=0.07)
+
+
 def test_drift_is_learnt_within_bounds_and_can_be_forgotten(looker):
     estimator, look = looker.calibrated(), looker.features(BETWEEN[0])
     before = np.array(estimator.predict(look))
@@ -183,7 +200,7 @@ def test_mediapipe_loads_late_and_silently():
 
 
 @pytest.mark.parametrize(
-    ("split", "limit"), [("same_run", 0.6 * 15.6), ("next_run", 0.7 * 23.6), ("random_targets", 0.7 * 9.9)]
+    ("split", "limit"), [("same_run", 0.6 * 15.6), ("next_run", 0.6 * 23.6), ("random_targets", 0.7 * 9.9)]
 )
 def test_error_on_real_faces(data, split, limit):
     labels = pd.read_csv(data / "faces/labels.csv").set_index("file")
@@ -198,3 +215,28 @@ def test_error_on_real_faces(data, split, limit):
         truth, screen = np.split(labels.loc[case["test"], ["u", "v", "screen_w", "screen_h"]].to_numpy(), 2, axis=1)
         errors.extend(np.linalg.norm((points - truth) * screen, axis=1) / np.linalg.norm(screen, axis=1))
     assert 100 * np.mean(errors) < limit
+
+
+def test_the_estimate_travels_up_and_down_with_real_eyes(data):
+    labels = pd.read_csv(data / "pursuit/labels.csv").set_index(["file", "frame"])
+    case = json.loads((data / "pursuit/splits.json").read_text())["pursuit_same_run"][0]
+    shown = [((file, at + near), (file, at)) for file, at in case["looks"] for near in range(-6, 7)]
+    tested = [(file, at) for file, at in case["test"]]
+    estimator, wanted, seen = GazeEstimator(), {*dict(shown), *tested}, {}
+    for file in sorted({file for file, _ in wanted}):
+        video = cv2.VideoCapture(str(data / "pursuit" / file))
+        for at in labels.loc[file].index:
+            frame = video.read()[1]
+            if (file, at) in wanted:
+                seen[file, at] = estimator.observe(frame)
+    estimator.calibrate([seen[key] for key, _ in shown], labels.loc[[look for _, look in shown], ["u", "v"]])
+    assert np.polyfit(labels.v[tested], [estimator.predict(seen[key])[1] for key in tested], 1)[0] > 0.7
+
+
+@pytest.mark.parametrize("quarters", [0, 1, 2])
+def test_a_hard_face_is_found_the_right_way_up(data, quarters):
+    """With its forehead covered, the detector is as sure of this face on its side as upright."""
+    video = cv2.VideoCapture(str(data / "pursuit/d1_horizontal.mp4"))
+    for frame in [video.read()[1] for _ in range(200)][::40]:
+        features = GazeEstimator().observe(np.rot90(frame, quarters))
+        assert np.cos(features.roll_rad + quarters * np.pi / 2) > 0.9

@@ -1,5 +1,8 @@
+import gzip
 import json
+from pathlib import Path
 
+import cv2
 import pytest
 
 from gazearm.errors import InputError
@@ -15,6 +18,26 @@ def test_a_saved_profile_gives_the_same_estimates(looker):
     assert loaded == profile
     assert loaded.estimator().eye == "left"
     assert loaded.estimator().predict(looker.features()) == estimator.predict(looker.features())
+
+
+def test_a_format_1_profile_opens_whole_and_gives_the_estimates_that_it_gave(looker):
+    """The file and the estimates were made by the release that wrote format 1."""
+    stored = gzip.decompress(Path(__file__).with_name("profile_format_1.json.gz").read_bytes())
+    save_profile(Profile("P01")).write_bytes(stored)
+    profile, old = load_profile("P01"), json.loads(stored)
+    assert old.pop("format_version") == 1
+    assert profile.model_dump(mode="json", exclude={"calibration": {"lowered_below"}}) == old
+    for uv, tilt_deg, scale, estimate in [
+        ((0.3, 0.3), 0, 1, (0.1897, 0.3981)),
+        ((0.7, 0.25), 0, 1, (0.5602, 0.3936)),
+        ((0.25, 0.75), 15, 1, (0.0768, 0.6802)),
+        ((0.8, 0.7), 0, 0.8, (0.7160, 0.9252)),
+    ]:
+        frame = cv2.warpAffine(looker.frame(uv), cv2.getRotationMatrix2D((320, 240), tilt_deg, scale), (800, 480))
+        estimator = profile.estimator()
+        assert estimator.predict(estimator.observe(frame)) == pytest.approx(estimate, abs=0.003)
+    save_profile(profile)
+    assert load_profile("P01") == profile
 
 
 def test_names_match_in_any_letter_case():
@@ -52,7 +75,7 @@ def test_damaged_and_newer_files_are_named(looker):
         (json.dumps(table | {"settings": {"speed": float("nan")}}), "damaged: NaN"),
         (json.dumps(table | {"window": [0, 5]}), "damaged: window"),
         (json.dumps(table | {"calibration": table["calibration"] | {"eye": "left"}}), "damaged.*weights"),
-        (json.dumps(table | {"format_version": 2}), "newer gazearm"),
+        (json.dumps(table | {"format_version": 3}), "newer gazearm"),
     ]:
         path.write_text(text)
         with pytest.raises(InputError, match=reason):

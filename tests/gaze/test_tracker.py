@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
 from gazearm.gaze import GazeEstimator, GazeTracker
 from gazearm.gaze.face.blink import BlinkDetector
+from gazearm.gaze.face.head import HeadWatcher
 
 
 class Film:
@@ -74,6 +77,49 @@ def test_a_picture_mirrored_since_calibration_gives_no_point(looker):
     tracked = Film(looker.calibrated()).show(looker.frame()[:, ::-1])[-1]
     assert tracked.uv is None
     assert "mirrored" in tracked.advice
+
+
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_a_camera_on_its_side_or_upside_down_calibrates_and_tracks(looker, quarters):
+    film = Film(GazeEstimator())
+    film.show(np.rot90(looker.room(), quarters), 0.2)
+
+    def last(uv):
+        return film.show(np.rot90(looker.frame(uv), quarters), 0.3)[-1]
+
+    film.show(np.rot90(looker.frame(), quarters), 1)
+    film.tracker.estimator.calibrate([last(uv).features for uv in looker.grid], looker.grid)
+    for uv in [(0.3, 0.3), (0.8, 0.7)]:
+        assert last(uv).uv == pytest.approx(uv, abs=0.1)
+        still = GazeEstimator().observe(np.rot90(looker.frame(uv), quarters))
+        assert film.tracker.estimator.predict(still) == pytest.approx(uv, abs=0.1)
+
+
+def test_lids_that_stay_low_are_a_look_down_and_no_blink(looker):
+    film = Film(looker.calibrated())
+    film.show(looker.frame())
+    # The photo's lids do not move, so the threshold is raised past them.
+    raised = {"lowered_below": looker.features((0.5, 0.9)).openness.mean() / 0.8}
+    film.tracker.estimator.calibration = film.tracker.estimator.calibration.model_copy(update=raised)
+    first, *_, last = film.show(looker.frame((0.5, 0.9)))
+    assert (first.uv[1], last.uv[1]) == pytest.approx((0.5, 0.9), abs=0.1)
+
+
+@pytest.mark.parametrize(("left", "scale"), [(230, 1), (185, 0.85)])
+def test_a_shift_in_the_seat_is_told_once_and_a_sway_is_not(looker, left, scale):
+    film, shifted = Film(looker.calibrated()), looker.room((looker.face(), left, 60, scale))
+    before = [tracked for uv in looker.grid for tracked in film.show(looker.frame(uv), 0.4, fps=5)]
+    before += film.show(shifted, 1, fps=5) + film.show(looker.frame(), 1, fps=5)
+    assert not any(tracked.head_moved for tracked in before)
+    assert sum(tracked.head_moved for tracked in film.show(shifted, 5, fps=5)) == 1
+
+
+@pytest.mark.parametrize(("turn_rad", "times"), [(0.2, 0), (0.5, 1)])
+def test_turning_the_head_across_the_screen_is_no_shift(looker, turn_rad, times):
+    watcher, ahead = HeadWatcher(), looker.features()
+    (x, y), (turn, nod) = ahead.centre, ahead.facing
+    turned = replace(ahead, centre=(x + 1.5 * ahead.size * turn_rad, y), facing=(turn + turn_rad, nod))
+    assert sum(watcher.has_moved(ahead if tick < 90 else turned, tick / 30) for tick in range(300)) == times
 
 
 def test_darkness_and_distance_are_named(looker):
