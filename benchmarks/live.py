@@ -1,6 +1,6 @@
 """The live loop, with both cameras at 30 frames a second, a participant's page and the log.
 
-    live.py              rate and latencies, four minutes
+    live.py [SECONDS]    rate and latencies, over four minutes
     live.py soak [MIN]   memory and rate over an hour, beside a page that has stopped reading
 
 The face is scikit-image's astronaut, the table camera is rendered in this process, and the arm is the simulated
@@ -25,14 +25,17 @@ import numpy as np
 from skimage import data
 from websockets.sync.client import connect
 
-from gazearm.control.messages import TICK_S, Move, Order
+from gazearm.control.messages import TICK_S, Move
 from gazearm.control.scene import Scene, SimulatedHand
+from gazearm.ending import Ending
 from gazearm.gaze.estimator import GazeEstimator
+from gazearm.gaze.profile import Profile, save_profile
 from gazearm.hardware import camera
 from gazearm.hardware.dobot.protocol import CP_MOVE, FORCE_STOP
+from gazearm.launch import Options, launched
+from gazearm.live.logbook import free_use_log
+from gazearm.live.requests import Start
 from gazearm.sim.table.hands import Hand
-from gazearm.web.launch import Options, launched
-from gazearm.web.study_recording import FreeUse, free_use_log
 
 SIDES = ((0.07, 0.5), (0.93, 0.5))
 BEAT = json.dumps({"visible": True, "focused": True, "width": 1600, "height": 900})
@@ -102,12 +105,12 @@ def memory_mb(pid="self"):
 @contextlib.contextmanager
 def running(webcam, page=stand_in_page):
     camera._open_camera = lambda number: webcam
-    options = Options(Scene(start=(230, 0)), "webcam", table_camera="sim", settings={"assistance": 0})
-    with free_use_log() as recorder, launched(options, say=lambda line: None) as (console, server):
-        session, estimator = console.session, GazeEstimator()
-        estimator.calibrate([estimator.observe(webcam.faces[point]) for point in GRID], GRID)
-        session.gaze.use(estimator)
-        session.activity = FreeUse(console, recorder)
+    estimator = GazeEstimator()
+    estimator.calibrate([estimator.observe(webcam.faces[point]) for point in GRID], GRID)
+    save_profile(Profile("bench", calibration=estimator.calibration, settings={"assistance": 0}))
+    options = Options(Scene(start=(230, 0)), "webcam", table_camera="sim", profile="bench")
+    with free_use_log() as recorder, launched(options, Ending(), say=lambda line: None) as (session, server):
+        session.logbook.open(recorder)
         gc.freeze()
         sys.setswitchinterval(0.001)
         session.start()
@@ -116,13 +119,13 @@ def running(webcam, page=stand_in_page):
         with page(server), connect(address, max_queue=1, ping_interval=None, close_timeout=0) as stalled:
             stalled.send(BEAT)
             time.sleep(3)
-            console.act("start", None)
+            assert not session.mailbox.post(Start()).result()
             yield session
         assert not session.crash, session.crash
 
 
 def steer_to_and_fro(session, webcam):
-    y = session.arm.firmware.tip[1]
+    y = session.arm.bench.firmware.tip[1]
     if abs(y) > 40:
         webcam.target = SIDES[int(y < 0)]
     if time.perf_counter() > webcam.glance_t:  # or the hold would run out
@@ -131,11 +134,11 @@ def steer_to_and_fro(session, webcam):
         webcam.target, webcam.glance_t = look, time.perf_counter() + 5
 
 
-def latencies():
+def latencies(seconds=240):
     webcam, ticks_t, face_ms, stop_ms = Webcam(), [], [], []
     with running(webcam) as session:
         wire, feed, sent = [], session.table.camera, set()
-        session.arm.firmware.on_request = lambda frame: wire.append((frame.id, time.perf_counter()))
+        session.arm.bench.firmware.on_request = lambda frame: wire.append((frame.id, time.perf_counter()))
 
         def note(now, commands, events):
             ticks_t.append(now.t)
@@ -144,7 +147,7 @@ def latencies():
                 face_ms.append(1000 * (moves_t[0] - now.gaze.t))
             sent.add(now.gaze.t)
 
-        session.sinks.append(note)
+        session.listeners.append(note)
         render, shown_t = feed.table.render, []
         feed.table._delay_s = 0  # the time is counted from the frame, so the camera's own delay is left out
 
@@ -155,19 +158,21 @@ def latencies():
             return image
 
         feed.table.render, rng, began = render_and_note, random.Random(0), time.perf_counter()
-        while time.perf_counter() - began < 240:
+        while time.perf_counter() - began < float(seconds):
             wire.clear()
+            if session.snapshot.screen["state"] == "stopped":  # the page lagged
+                session.mailbox.post(Start())
             until_t = time.perf_counter() + rng.uniform(0.9, 1.2)
             while time.perf_counter() < until_t:
                 steer_to_and_fro(session, webcam)
                 time.sleep(0.02)
-            if session.arm.firmware.ahead_mm > 2 and webcam.target in SIDES:
-                x, y, _ = session.arm.firmware.tip
+            if session.arm.bench.firmware.ahead_mm > 2 and webcam.target in SIDES:
+                x, y, _ = session.arm.bench.firmware.tip
                 shown_t.clear()
                 feed.hands = [Hand(SimulatedHand(motion="rest", origin=(x + 115, y), reach=(x + 115, y)), 0)]
                 time.sleep(0.25)
                 stops_t = [t for kind, t in wire if kind == FORCE_STOP and t > shown_t[0]]
-                if stops_t or session.arm.firmware.moving:  # else it was already braking to turn round
+                if stops_t or session.arm.bench.firmware.moving:  # else it was already braking to turn round
                     stop_ms.append(1000 * (stops_t[0] - shown_t[0]) if stops_t else np.inf)
                 feed.hands = []
     per_second = np.bincount((np.array(ticks_t) - ticks_t[0]).astype(int))[:-1]
@@ -188,18 +193,18 @@ def soak(minutes=60):
     webcam, ticks = Webcam(), [0]
     print("| Minute | gazearm MB | Browser MB | Ticks a second | Travel m |\n|---|---|---|---|---|")
     with running(webcam, chromium_page) as session:
-        session.sinks.append(lambda *_: ticks.__setitem__(0, ticks[0] + 1))
+        session.listeners.append(lambda *_: ticks.__setitem__(0, ticks[0] + 1))
         visitor = SimulatedHand(motion="dart", origin=(620, 80), reach=(330, 20), speed_mm_s=300, pause_s=20)
         session.table.camera.hands = [Hand(visitor, 0)]
-        span_s, travel_mm, tip = float(minutes) * 10, 0.0, session.arm.firmware.tip
+        span_s, travel_mm, tip = float(minutes) * 10, 0.0, session.arm.bench.firmware.tip
         for sixth in range(1, 7):
             began, ticks[0] = time.perf_counter(), 0
             while time.perf_counter() - began < span_s:
                 steer_to_and_fro(session, webcam)
-                if session.controller.supervisor.state == "stopped":
-                    session.order(Order("start"))
+                if session.snapshot.screen["state"] == "stopped":
+                    session.mailbox.post(Start())
                 time.sleep(0.05)
-                before, tip = tip, session.arm.firmware.tip
+                before, tip = tip, session.arm.bench.firmware.tip
                 travel_mm += np.hypot(tip[0] - before[0], tip[1] - before[1])
             own_mb, browser_mb = memory_mb()
             print(
@@ -210,4 +215,4 @@ def soak(minutes=60):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as os.environ["GAZEARM_HOME"]:
-        soak(*sys.argv[2:]) if sys.argv[1:2] == ["soak"] else latencies()
+        soak(*sys.argv[2:]) if sys.argv[1:2] == ["soak"] else latencies(*sys.argv[1:])

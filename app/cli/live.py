@@ -6,19 +6,21 @@ from typing import Annotated
 import typer
 
 from gazearm.cli import options
+from gazearm.ending import Ending
 
 
 def demo(port: options.Port = 0, browser: options.Browser = True) -> None:
     """Watch a simulated person steer a simulated arm, then try it with the pointer."""
     typer.echo("Starting the demo.")
+    from gazearm.activities.demo import BRISK, Demo, DemoGaze
     from gazearm.control.scene import load_scene
-    from gazearm.web.demo import Demo, DemoGaze
-    from gazearm.web.launch import Options, launched, serve
+    from gazearm.launch import Options, launched, serve
 
     gaze = DemoGaze()
-    with launched(Options(load_scene("blocks"), gaze, port=port), typer.echo) as (console, server):
-        console.session.activity = Demo(console.session, gaze)
-        serve(console.session, server, "/" if browser else None, typer.echo)
+    chosen = Options(load_scene("blocks"), gaze, settings=BRISK, port=port)
+    with Ending() as ending, launched(chosen, ending, typer.echo) as (session, server):
+        session.activity = Demo(session, gaze)
+        serve(session, server, "/" if browser else None, typer.echo)
 
 
 def run(
@@ -40,21 +42,23 @@ def run(
     """Run a live session."""
     typer.echo("Starting the session.")
     from gazearm.control.scene import load_scene
-    from gazearm.web.gaze_sources import CameraGaze
-    from gazearm.web.launch import Options, launched, serve
-    from gazearm.web.study_recording import FreeUse, free_use_log
+    from gazearm.launch import Options, launched, serve
+    from gazearm.live.logbook import free_use_log
 
     table = load_scene(scene or ("blocks" if arm.lower() in ("", "sim") else "empty"))
     settings = {"mode": mode.value} if mode else {}
     chosen = Options(table, gaze, arm, table_camera, no_table_camera, profile, settings, port)
     # The log is opened last, so that a failed start leaves none, and closed last, once the arm has stopped.
-    with contextlib.ExitStack() as closing, launched(chosen, typer.echo) as (console, server):
-        source = console.session.gaze
+    with (
+        Ending() as ending,
+        contextlib.ExitStack() as closing,
+        launched(chosen, ending, typer.echo) as (session, server),
+    ):
         if log:
             recorder = closing.enter_context(free_use_log())
-            console.session.activity = FreeUse(console, recorder)
+            session.logbook.open(recorder)
             typer.echo(f"Logging to {recorder.writer.path} (--no-log turns this off).")
-        serve(console.session, server, "/" if browser else None, typer.echo)
-    if isinstance(source, CameraGaze):
-        typer.echo(source.tally)
+        serve(session, server, "/" if browser else None, typer.echo)
+    if session.gaze.farewell:
+        typer.echo(session.gaze.farewell)
     typer.echo("The session has ended, and the arm is stopped.")

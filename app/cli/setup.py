@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from gazearm.cli import options
+from gazearm.ending import Ending
 
 
 def setup(
@@ -16,7 +17,7 @@ def setup(
 ) -> None:
     """Set up the arm, the cameras and the table, on a guided page."""
     typer.echo("Starting the set-up.")
-    from gazearm.web.launch import launched_for_setup, serve
+    from gazearm.launch import launched_for_setup, serve
 
-    with launched_for_setup(arm, port, typer.echo) as (console, server):
-        serve(console.session, server, "/operator" if browser else None, typer.echo)
+    with Ending() as ending, launched_for_setup(arm, port, ending, typer.echo) as (session, server):
+        serve(session, server, "/operator" if browser else None, typer.echo)

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from gazearm.cli import options
+from gazearm.ending import Ending
 from gazearm.errors import GazearmError, InputError
 
 app = typer.Typer(help="Run a user study, from protocol to statistics.", no_args_is_help=True)
@@ -45,25 +46,29 @@ def run(
     browser: options.Browser = True,
 ) -> None:
     """Lead the operator through a study, or resume it."""
+    from gazearm.activities.study.conductor import Study
     from gazearm.control.scene import load_scene
     from gazearm.files import data_folder
+    from gazearm.launch import Options, launched, serve
     from gazearm.study.design.protocol import load_protocol
     from gazearm.study.design.roster import read_roster
     from gazearm.study.design.schedule import Planner
     from gazearm.study.log.reader import LOG_NAME
     from gazearm.study.run.recorder import recording
-    from gazearm.web.launch import Options, launched, serve
-    from gazearm.web.study import Study
 
     design = load_protocol(protocol)
     bookings = read_roster(roster, design) if roster else []
     planner = Planner(design, load_scene(scene or design.scene))
     path = (out or data_folder() / "studies" / Path(protocol).stem.lower()) / LOG_NAME
     chosen = Options(planner.sample.scene(planner.scene, design), gaze, arm, table_camera, no_table_camera, port=port)
-    with recording(path, design) as recorder, launched(chosen, typer.echo) as (console, server):
-        console.session.activity = Study(console, recorder, planner, bookings)
+    with (
+        Ending() as ending,
+        recording(path, design) as recorder,
+        launched(chosen, ending, typer.echo) as (session, server),
+    ):
+        session.activity = Study(session, recorder, planner, bookings)
         typer.echo(f"{'Resuming' if recorder.courses else 'Logging'} the study in {path}")
-        serve(console.session, server, "/operator" if browser else None, typer.echo)
+        serve(session, server, "/operator" if browser else None, typer.echo)
     typer.echo(f"The arm is stopped, and everything is saved in {path}")
 
 
@@ -150,7 +155,7 @@ def replay(
     port: options.Port = 0,
     browser: options.Browser = True,
 ) -> None:
-    """Show logged trials on a page, or re-run the controller on their input. No arm moves."""
+    """Show logged trials on a page, or check them against this controller. No arm moves."""
     from gazearm.study.log.reader import open_log
     from gazearm.study.run import replay as replaying
 
@@ -172,14 +177,14 @@ def replay(
                 )
             return
 
+        from gazearm.activities.replay import Replay
         from gazearm.control.scene import Scene
-        from gazearm.web.launch import Options, launched, serve
-        from gazearm.web.replay import Replay
+        from gazearm.launch import Options, launched, serve
 
-        with launched(Options(Scene(), port=port), typer.echo) as (console, server):
-            console.session.activity = Replay(opened, trials)
+        with Ending() as ending, launched(Options(Scene(), port=port), ending, typer.echo) as (session, server):
+            session.activity = Replay(opened, trials)
             typer.echo("The replay is on the operator's page.")
-            serve(console.session, server, "/operator" if browser else None, typer.echo)
+            serve(session, server, "/operator" if browser else None, typer.echo)
 
 
 @app.command()

@@ -1,1 +1,1 @@
-"""The live session, and the pages that show it."""
+"""The server and the pages. They forward input and draw snapshots, and decide nothing."""

@@ -1,13 +1,11 @@
 """One trial as it was planned."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from gazearm.control.scene import Scene, TableObject
 from gazearm.study.design.protocol import Protocol
-
-if TYPE_CHECKING:  # it loads numba, which the report can do without
-    from gazearm.control.interaction.handling import Objects
 
 Point = tuple[float, float]
 
@@ -33,11 +31,11 @@ class Plan:
     def target(self) -> Point | None:
         return None if self.target_object is None else self.objects[self.target_object]
 
-    def ring(self, objects: "Objects") -> Point | None:
+    def ring(self, places: Sequence[Point], carried: int | None) -> Point | None:
         """What is marked for the participant: an object to fetch, wherever it now is, and then where it is to go."""
         if self.destination is None or self.target_object is None:
             return self.target
-        return self.destination if objects.held == self.target_object else objects.places[self.target_object]
+        return self.destination if carried == self.target_object else places[self.target_object]
 
     def scene(self, table: Scene, protocol: Protocol) -> Scene:
         """What the controller is told, which is the same whichever object is the target.

@@ -145,6 +145,13 @@ class Log:
             yield batch
             first = batch[-1][-1] + 1
 
+    def screen_changes(self, segment: int) -> dict[int, dict[str, Any]]:
+        """By tick, what changed on the participant's screen. Empty if the log does not say."""
+        if not self.rows("SELECT name FROM sqlite_master WHERE name = 'screens'"):
+            return {}
+        rows = self.rows("SELECT tick, changes FROM screens WHERE segment = ?", segment)
+        return {row["tick"]: json.loads(row["changes"]) for row in rows}
+
     def trial_ticks(self, trial: dict[str, Any], columns: str = "*") -> Iterator[list[sqlite3.Row]]:
         return self.ticks(trial["segment"], trial["first_tick"], trial["last_tick"], columns)
 

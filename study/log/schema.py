@@ -3,6 +3,11 @@
 APPLICATION_ID = 0x675A4152  # "gZAR"
 FORMAT_VERSION = 1
 
+# A log may lack this table, or its rows for some segments.
+SCREENS = """CREATE TABLE IF NOT EXISTS screens (
+    segment INTEGER NOT NULL, tick INTEGER NOT NULL, changes TEXT NOT NULL, PRIMARY KEY (segment, tick)
+) WITHOUT ROWID"""
+
 # The ticks' floats have no declared type, because a REAL column would store -0.0 as 0.
 SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
@@ -40,4 +45,5 @@ CREATE TABLE ticks (
     orders TEXT, state TEXT NOT NULL, timed INTEGER NOT NULL, belief TEXT, commands TEXT, events TEXT,
     PRIMARY KEY (segment, tick)
 ) WITHOUT ROWID;
+{SCREENS};
 """

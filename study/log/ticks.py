@@ -26,6 +26,7 @@ from gazearm.files import validated
 from gazearm.hardware.arm import ArmState
 
 INSERT_TICK = f"INSERT INTO ticks VALUES ({', '.join('?' * 34)})"
+_INSERT_SCREEN = "INSERT OR REPLACE INTO screens VALUES (?, ?, ?)"
 
 Holder = TypeVar("Holder", Setup, Order)
 _SETUP, _ORDER = TypeAdapter(Setup), TypeAdapter(Order)
@@ -43,6 +44,12 @@ class Tick(NamedTuple):
     belief: dict[str, float]
     commands: list[Command]
     events: list[Event]
+    screen_changes: dict[str, Any] | None = None
+
+
+def statements(tick: Tick) -> list[tuple[str, tuple[Any, ...]]]:
+    changed = [(_INSERT_SCREEN, (tick.segment, tick.tick, _encode(tick.screen_changes)))] if tick.screen_changes else []
+    return [(INSERT_TICK, as_row(tick)), *changed]
 
 
 def as_row(tick: Tick) -> tuple[Any, ...]:

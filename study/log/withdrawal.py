@@ -7,6 +7,7 @@ from gazearm.errors import InputError
 from gazearm.files import data_folder
 from gazearm.gaze.profile import delete_profile
 from gazearm.study.log.reader import export_folder, open_log, sole_writer
+from gazearm.study.log.schema import SCREENS
 
 
 def free_use_folder() -> Path:
@@ -20,7 +21,10 @@ def withdraw(path: Path, pseudonym: str) -> bool:
         # The profile goes first: while the log still lists them, a withdrawal that failed can be repeated.
         had_profile = delete_profile(name)
         with db:
-            db.execute("DELETE FROM ticks WHERE segment IN (SELECT id FROM segments WHERE participant = ?)", (name,))
+            db.execute(SCREENS)
+            for table in ("ticks", "screens"):
+                theirs = "SELECT id FROM segments WHERE participant = ?"
+                db.execute(f"DELETE FROM {table} WHERE segment IN ({theirs})", (name,))
             sessions = {
                 row["session"]
                 for table in ("segments", "entries")

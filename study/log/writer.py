@@ -9,7 +9,8 @@ from typing import Any
 
 from gazearm.errors import InputError
 from gazearm.study.log.reader import connect
-from gazearm.study.log.ticks import INSERT_TICK, Tick, as_row
+from gazearm.study.log.schema import SCREENS
+from gazearm.study.log.ticks import Tick, statements
 
 Statement = tuple[str, tuple[Any, ...]]
 
@@ -31,7 +32,7 @@ class Writer:
         self.db = connect(path)
         self.db.execute(f"PRAGMA busy_timeout = {1000 * _BUSY_WAIT_S:.0f}")
         self._waiting: deque[Tick | tuple[Statement, ...]] = deque()
-        self._unsaved: list[Statement] = []
+        self._unsaved: list[Statement] = [(SCREENS, ())]
         self._saving = threading.Lock()
         self._wake = threading.Event()
         self._closed = False
@@ -45,9 +46,9 @@ class Writer:
         self._waiting.append(tick)
         return True
 
-    def add(self, *statements: Statement) -> None:
+    def add(self, *together: Statement) -> None:
         """These are saved at once, and together or not at all."""
-        self._waiting.append(statements)
+        self._waiting.append(together)
         self._wake.set()
 
     def flush(self) -> None:
@@ -80,7 +81,7 @@ class Writer:
         with self._saving:
             for _ in range(len(self._waiting)):
                 item = self._waiting.popleft()
-                self._unsaved += [(INSERT_TICK, as_row(item))] if isinstance(item, Tick) else item
+                self._unsaved += statements(item) if isinstance(item, Tick) else item
             try:
                 with self.db:
                     for statement in self._unsaved:

@@ -30,6 +30,7 @@ class Course:
     results: dict[int, tuple[str, float | None]] = field(default_factory=dict)  # the outcome and time that stand
     gaze_model: dict[str, Any] | None = None  # as calibrated, before any adaptation
     last_settled: int | None = None  # a trial's position
+    failed_revalidation: bool = False  # which holds the trials, until a calibration or validation passes
 
     @property
     def consented(self) -> bool:
@@ -43,6 +44,16 @@ class Course:
     @property
     def plans(self) -> list[Plan]:
         return [step.plan for step in self.steps if step.kind == "trial" and step.plan]
+
+    def take_note(self, kind: str, completes: str | None, data: dict[str, Any]) -> None:
+        """Follow an entry of the log, as it is written or read back."""
+        if kind in ("calibration", "validation") and data.get("usable", True):
+            self.failed_revalidation = False
+        elif kind == "validation" and "validation" in self.done:
+            self.failed_revalidation = True
+        self.gaze_model = data.get("gaze_model", self.gaze_model)
+        if completes:
+            self.done.add(completes)
 
     def settle(self, position: int, outcome: str, time_s: float | None) -> None:
         if outcome in SETTLED:
@@ -84,9 +95,7 @@ def read_courses(log: Log) -> dict[str, Course]:
         for name in [row["participant"]]
     }
     for entry in log.entries():
-        course = courses[entry["participant"]]
-        course.done |= {entry["step"]} - {None}
-        course.gaze_model = entry["data"].get("gaze_model", course.gaze_model)
+        courses[entry["participant"]].take_note(entry["kind"], entry["step"], entry["data"])
     for trial in log.trials():
         course = courses[trial["participant"]]
         course.attempts[trial["position"]] = trial["attempt"]

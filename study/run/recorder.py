@@ -12,6 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from gazearm import views
 from gazearm.control.controller import Controller
 from gazearm.control.messages import Command, Event, Observation, Setup
 from gazearm.errors import InputError
@@ -31,6 +32,7 @@ class Recorder:
     def __init__(self, path: Path) -> None:
         with open_log(path) as log:
             self.protocol, self.courses = log.protocol, read_courses(log)
+            self.earlier_sessions = log.sessions()
             self._session, self._segment = (
                 log.db.execute(f"SELECT coalesce(max(id), 0) FROM {table}").fetchone()[0]
                 for table in ("sessions", "segments")
@@ -41,6 +43,7 @@ class Recorder:
         self.prepared: Plan | None = None  # the trial that waits for its cue
         self.referee: Referee | None = None  # of the trial under way
         self._ticks = 0
+        self._controls: dict[str, Any] = {}  # on the screen, as last logged
 
     def begin_session(self, clock: Callable[[], float], **details: Any) -> None:
         self._session, self.clock = self._session + 1, clock
@@ -88,9 +91,7 @@ class Recorder:
                 data=json.dumps(data),
             )
         )
-        course.gaze_model = data.get("gaze_model", course.gaze_model)
-        if completes:
-            course.done.add(completes.key)
+        course.take_note(kind, completes.key if completes else None, data)
 
     def note_calibration(self, course: Course, kind: str, model: GazeModel | None, aspect: float, **data: Any) -> None:
         """A failed validation has no model. Without an `error`, it is the root mean square that the model expects."""
@@ -135,7 +136,10 @@ class Recorder:
         referee = self.referee
         outcome = referee.see(now, events) if referee else None
         state, timed = controller.supervisor.state, bool(referee and referee.timed)
-        tick = Tick(self._segment, self._ticks, now, state, timed, controller.interface.belief, commands, events)
+        before, self._controls = self._controls if self._ticks else {}, views.controls(controller)
+        changes = {key: value for key, value in self._controls.items() if key not in before or before[key] != value}
+        belief = controller.interface.belief
+        tick = Tick(self._segment, self._ticks, now, state, timed, belief, commands, events, changes)
         if not self.writer.add_tick(tick):
             self.end_segment()
             return "interrupted" if referee else None

@@ -1,4 +1,4 @@
-"""Running a new controller on a trial's logged input."""
+"""Choosing logged trials, and checking them by running a new controller on their input."""
 
 import sqlite3
 from collections.abc import Iterator

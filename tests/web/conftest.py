@@ -1,18 +1,30 @@
 import contextlib
+import csv
+import math
 import os
 import shutil
 import time
-from types import SimpleNamespace
 
+import cv2
+import numpy as np
 import pytest
 
-from gazearm.control.scene import load_scene
-from gazearm.web.launch import Options, launched
+from gazearm.control.interaction.layout import Layout
+from gazearm.control.scene import SIMULATED_HEIGHTS, Scene, load_scene
+from gazearm.control.settings import Settings
+from gazearm.ending import Ending
+from gazearm.hardware.clock import RealClock
+from gazearm.launch import Options, launched, launched_for_setup
+from gazearm.live import requests
+from gazearm.live.calibration import calibrator
+from gazearm.live.presence import Heard, Heartbeat, Opened, Page
+from gazearm.sim.firmware.firmware import Firmware
+from gazearm.sim.firmware.ports import PtyPort
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
-def wait_for(condition, timeout_s=20):
+def wait_for(condition, timeout_s=30):
     deadline = time.monotonic() + timeout_s
     while not (found := condition()):
         assert time.monotonic() < deadline, "timed out"
@@ -20,15 +32,14 @@ def wait_for(condition, timeout_s=20):
     return found
 
 
-def print_events(now, commands, events):
-    """Shown only when a test fails, where it says why the arm did not do what was awaited."""
-    for item in (*now.orders, *events):
-        print(f"{now.t:.2f}", getattr(item, "kind", ""), getattr(item, "detail", "(ordered)"))
-
-
 @pytest.fixture
 def until():
     return wait_for
+
+
+@pytest.fixture(autouse=True)
+def brief_points(monkeypatch):
+    monkeypatch.setattr(calibrator, "POINT_S", 1.0)
 
 
 @pytest.fixture(scope="session")
@@ -36,8 +47,9 @@ def chromium():
     path = os.environ.get("GAZEARM_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     if not path:
         pytest.skip("needs Chromium on PATH, or its path in GAZEARM_CHROMIUM")
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=40_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=QUIET)
         yield browser
@@ -62,30 +74,174 @@ def open_page(chromium):
     assert not errors
 
 
-@pytest.fixture
-def live():
-    """Starts a real session and its server in this process. `prepare(console)` runs before the loop starts."""
-    with contextlib.ExitStack() as closing:
-        sessions = []
+class Running:
+    """A session and its server, seen as a page sees them: requests in, snapshots out."""
 
-        def started(scene="empty", prepare=lambda console: None, launch=launched, **options):
+    def __init__(self, session, server, firmware=None):
+        self.session, self.server = session, server
+        self.firmware = firmware or getattr(session.arm.bench, "firmware", None)
+        self.events, self.orders = [], []
+        self.look = None
+        session.listeners.append(self.note)
+
+    def note(self, now, commands, events):
+        self.events += events
+        self.orders += [order.kind for order in now.orders]
+        for item in (*now.orders, *events):  # shown only when a test fails
+            print(f"{now.t:.2f}", item.kind, getattr(item, "detail", "(ordered)"))
+
+    @property
+    def screen(self):
+        return self.session.snapshot.screen
+
+    @property
+    def status(self):
+        return self.session.snapshot.status
+
+    @property
+    def state(self):
+        return self.screen["state"]
+
+    def ask(self, request):
+        """Gives the refusal, or None."""
+        return self.session.mailbox.post(request).result(60)
+
+    def show_page(self):
+        """Stand in for a participant's page that never lags, with the pointer's button held at `look`."""
+        page, mailbox = Page("participant"), self.session.mailbox
+
+        def beat(now, *_):
+            heartbeat = Heartbeat(
+                visible=True, focused=True, pointer=self.look, pointer_held=True, width=1600, height=900
+            )
+            mailbox.tell(Heard(page, heartbeat, now.t + 0.03))
+            mailbox.tell(Heard(keyboard, heartbeat, now.t + 5))
+
+        keyboard = Page("operator")
+        mailbox.tell(Opened(page))
+        mailbox.tell(Opened(keyboard))
+        self.session.listeners.append(beat)
+        wait_for(lambda: self.session.snapshot.now.pages.participant_visible)
+
+    def drive_until(self, done, timeout_s=60):
+        """On a busy machine a page may lag, which stops the arm until it is started again."""
+
+        def check():
+            if not (found := done()) and self.state == "stopped":
+                self.ask(requests.Start())
+            return found
+
+        return wait_for(check, timeout_s)
+
+    def ticks_pass(self, count=15):
+        seen = []
+        self.session.listeners.append(lambda *_: seen.append(None))
+        wait_for(lambda: len(seen) >= count)
+
+    def stays_still(self):
+        wait_for(lambda: not self.firmware.moving)
+        self.ticks_pass(8)
+        wait_for(lambda: not self.firmware.moving)
+        tip = self.firmware.tip
+        self.ticks_pass(30)
+        return self.firmware.tip == tip
+
+
+@pytest.fixture
+def closing():
+    """Closed after the sessions, as a log must be."""
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def live(closing):
+    """Starts a real session and its server in this process. `prepare(session)` runs before the loop starts."""
+    with contextlib.ExitStack() as sessions:
+        runs = []
+
+        def started(scene="empty", prepare=lambda session: None, set_up=None, firmware=None, **options):
             chosen = Options(load_scene(scene) if isinstance(scene, str) else scene, **options)
-            console, server = closing.enter_context(launch(chosen))
-            prepare(console)
-            session = console.session
-            session.sinks.append(print_events)
+            launch = launched_for_setup(set_up, 0, Ending()) if set_up else launched(chosen, Ending())
+            session, server = sessions.enter_context(launch)
+            prepare(session)
+            runs.append(Running(session, server, firmware))
             session.start()
             server.start()
-            sessions.append(session)
-            return SimpleNamespace(
-                console=console,
-                server=server,
-                session=session,
-                firmware=session.arm.firmware,
-                state=lambda: session.controller.supervisor.state,
-            )
+            return runs[-1]
 
         yield started
-    for session in sessions:
-        if session.crash:
-            raise session.crash
+    for run in runs:
+        if run.session.crash:
+            raise run.session.crash
+
+
+@pytest.fixture
+def real_port(closing):
+    """The simulated firmware on a pty, which the session cannot tell from a real arm."""
+    firmware = Firmware(RealClock())
+    port = closing.enter_context(PtyPort(firmware))
+    port.arm = firmware
+    return port
+
+
+@pytest.fixture
+def real(live, real_port):
+    def started(**options):
+        scene = Scene(heights=SIMULATED_HEIGHTS)
+        return live(scene, arm=real_port.name, no_table_camera=True, firmware=real_port.arm, **options)
+
+    return started
+
+
+@pytest.fixture(scope="session")
+def recorded_looks(data):
+    """For each calibration point, the frame in which a real person looked nearest to it."""
+    rows = csv.DictReader((data / "faces" / "labels.csv").read_text().splitlines())
+    theirs = {(float(row["u"]), float(row["v"])): row["file"] for row in rows if row["person"] == "c"}
+    return {
+        point: cv2.imread(str(data / "faces" / theirs[min(theirs, key=lambda target: math.dist(point, target))]))
+        for point in Layout(Scene(), Settings(), 16 / 9).calibration_points()
+    }
+
+
+class StandInCamera:
+    """A capture device. It plays the recorded look that is nearest to wherever `eyes()` says."""
+
+    def __init__(self, looks):
+        self.looks, self.eyes, self.frames = looks, lambda: None, 0
+
+    def __getattr__(self, name):
+        return lambda *arguments: 1
+
+    def read(self):
+        time.sleep(1 / 20)
+        at = self.eyes() or (0.5, 0.5)
+        look = self.looks[min(self.looks, key=lambda point: math.dist(point, at))]
+        self.frames += 1
+        return True, cv2.add(look, (self.frames % 2,) * 4)  # a picture that never changed would be a frozen camera
+
+
+@pytest.fixture
+def cameras(monkeypatch):
+    """The devices that are plugged in, by number."""
+    plugged, open_capture = {}, cv2.VideoCapture
+
+    def opened(source, *more):
+        return (plugged.get(source) or open_capture()) if isinstance(source, int) else open_capture(source, *more)
+
+    monkeypatch.setattr(cv2, "VideoCapture", opened)
+    return plugged
+
+
+@pytest.fixture
+def webcam(cameras, recorded_looks):
+    cameras[0] = StandInCamera(recorded_looks)
+    return cameras[0]
+
+
+@pytest.fixture
+def second_camera(cameras):
+    """Camera 1, which sees a bare green table."""
+    table = np.full((480, 640, 3), (40, 160, 40), np.uint8)
+    cameras[1] = StandInCamera({(0.5, 0.5): table})

@@ -1,5 +1,6 @@
 import { Console } from "./console.js";
-import { Link, isTyping } from "./link.js";
+import { shortcut } from "./keys.js";
+import { Link } from "./link.js";
 import { drawScreen } from "./screen.js";
 import { play } from "./sound.js";
 
@@ -10,33 +11,38 @@ const [canvas, caption, overlay] = ["screen", "caption", "overlay"].map((id) => 
 const panel = new Console(overlay, link, { isOverlay: true, close: () => showOverlay(false) });
 let heard = null;
 let hasRun = false;
+let wasCalibrating = false;
+let hasShownOverlay = false; // so this may be the only screen that the operator has
 let clickedAt = null; // in the overlay: a pointer left there is the operator's, and no look
 
 function showOverlay(shown) {
   overlay.hidden = !shown;
   link.overlay = shown;
+  hasShownOverlay ||= shown;
   if (shown) panel.focus();
   else document.activeElement?.blur();
   link.beat();
 }
 
 const placeOf = (event) => [event.clientX / innerWidth, event.clientY / innerHeight];
-overlay.addEventListener("pointerdown", (event) => ([clickedAt, link.pointer] = [placeOf(event), null]));
-addEventListener("pointermove", (event) => {
-  const [u, v] = placeOf(event);
-  if (clickedAt && Math.hypot(u - clickedAt[0], v - clickedAt[1]) < LEAVES_CLICK) return;
-  [clickedAt, link.pointer] = [null, [u, v]];
-});
-document.documentElement.addEventListener("pointerleave", () => (link.pointer = null));
+function followPointer(event) {
+  const at = placeOf(event);
+  if (event.type === "pointerdown" && overlay.contains(event.target)) [clickedAt, link.pointer] = [at, null];
+  if (clickedAt && Math.hypot(at[0] - clickedAt[0], at[1] - clickedAt[1]) < LEAVES_CLICK) return;
+  const isStill = link.pointer?.at.every((share, axis) => share === at[axis]);
+  [clickedAt, link.pointer] = [null, { at, movedMs: isStill ? link.pointer.movedMs : event.timeStamp, held: event.buttons > 0 }];
+}
+for (const name of ["pointermove", "pointerdown", "pointerup"]) addEventListener(name, followPointer);
+for (const name of ["pointerleave", "pointercancel"]) document.documentElement.addEventListener(name, () => (link.pointer = null));
+addEventListener("blur", () => link.pointer && (link.pointer.held = false)); // its release may never be heard
 addEventListener("keydown", (event) => {
-  if (isTyping(event) || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const key = event.key.toLowerCase();
+  const key = shortcut(event);
   if (key === "o") showOverlay(overlay.hidden);
   if (key === "f") document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen();
-  if (key === "enter" && overlay.hidden) link.act(link.screen?.calibration ? "advance" : "switch");
+  if (key === "enter" && overlay.hidden) link.ask(link.screen?.calibration ? "NextPoint" : "Switch");
 });
 // The browser keeps Esc for itself in full screen, so leaving full screen stands in for it.
-document.addEventListener("fullscreenchange", () => document.fullscreenElement || link.act("stop"));
+document.addEventListener("fullscreenchange", () => document.fullscreenElement || link.ask("EmergencyStop"));
 
 link.onFrame = () => {
   const screen = link.screen;
@@ -48,5 +54,7 @@ link.onFrame = () => {
   caption.textContent = text;
   if (screen && heard !== null && screen.sound[0] !== heard && !screen.quiet) play(screen.sound[1]);
   heard = screen?.sound[0] ?? null;
+  if (wasCalibrating && !screen?.calibration && screen?.calibration_refused && hasShownOverlay) showOverlay(true);
+  wasCalibrating = Boolean(screen?.calibration);
   if (!overlay.hidden) panel.draw();
 };

@@ -10,9 +10,9 @@ export function drawScreen(canvas, link, showsGaze) {
   const { width, height } = canvas;
   const screen = link.screen;
   const now = performance.now();
-  const memory = fades.get(canvas) ?? { then: now, values: {} };
-  const share = 1 - Math.exp(-(now - memory.then) / FADE_MS);
-  fades.set(canvas, { ...memory, then: now });
+  const memory = fades.get(canvas) ?? { drawnAt: now, values: {} };
+  const share = 1 - Math.exp(-(now - memory.drawnAt) / FADE_MS);
+  fades.set(canvas, { ...memory, drawnAt: now });
   const eased = (name, value) => (memory.values[name] = (memory.values[name] ?? value) * (1 - share) + value * share);
   const stage = { pen, width, height, now, eased, picture: link.ownPicture, unit: Math.min(height, width / 1.6) };
 
@@ -20,6 +20,7 @@ export function drawScreen(canvas, link, showsGaze) {
   pen.fillRect(0, 0, width, height);
   if (!screen || screen.blank) return;
   if (screen.calibration) return drawCalibration(stage, screen.calibration);
+  if (screen.cue) return drawCalibration(stage, { target: screen.cue, progress: 0, waiting: false });
 
   pen.globalAlpha = eased("awake", screen.asleep ? 0.4 : 1);
   drawTable(pen, screen, link.pictures.T, width, height);

@@ -1,5 +1,5 @@
 // The card of settings for the person in the seat.
-import { card, choice, el } from "./dom.js";
+import { button, card, choice, el } from "./dom.js";
 import { withToken } from "./link.js";
 
 const numbers = (values, unit) => values.map((value) => [value, `${value} ${unit}`]);
@@ -12,6 +12,7 @@ const RUNGS = [
   [["step", 8], "Step with 8 arrows"],
   [["point", 8], "Point and confirm"],
 ];
+const HAS_NO_ARROWS = ["play", "point"];
 const FIELDS = {
   speed_mm_s: ["Speed", numbers([15, 25, 40, 60, 80, 100], "mm/s")],
   dwell_s: ["Dwell", numbers([0.3, 0.45, 0.6, 0.8, 1, 1.5, 2, 3], "s")],
@@ -26,18 +27,32 @@ const FIELDS = {
 };
 
 export function settingsCard(link) {
-  const rung = choice("Controls", RUNGS, ([mode, directions]) => link.act("settings", { mode, directions }));
-  const fields = Object.entries(FIELDS).map(([name, [label, options]]) => [name, choice(label, options, (value) => link.act("settings", { [name]: value }))]);
-  const profile = el("input", { placeholder: "A pseudonym", maxLength: 40, onchange: () => link.act("profile", profile.value) });
+  const change = (changes) => link.ask("ChangeSettings", { changes });
+  const rung = choice("Controls", RUNGS, ([mode, directions]) => change({ mode, directions }));
+  const fields = Object.entries(FIELDS).map(([name, [label, options]]) => [name, choice(label, options, (value) => change({ [name]: value }))]);
+  let seating = null;
+  const profile = el("input", { placeholder: "A pseudonym", maxLength: 40 });
+  profile.onchange = async () => {
+    seating = link.ask("TakeSeat", { pseudonym: profile.value });
+    await seating;
+    seating = null;
+  };
   profile.addEventListener("keydown", (event) => event.key === "Enter" && profile.blur());
-  const picture = el("input", { type: "file", accept: "image/*", onchange: () => fetch(withToken("/picture"), { method: "POST", body: picture.files[0] }) });
+  const picture = el("input", { type: "file", accept: "image/*" });
+  picture.onchange = () => {
+    const [file] = picture.files;
+    picture.value = ""; // the file's name may be a person's
+    if (file) fetch(withToken("/picture"), { method: "POST", body: file }).catch(() => {});
+  };
+  const remove = button("Remove their picture", () => link.ask("ShowPicture"));
   const element = card("Participant", el("div", { className: "fields" },
     el("label", {}, el("span", {}, "Profile"), profile), rung, fields.map(([, field]) => field),
-    el("label", { className: "wide" }, el("span", {}, "Their own picture, to look at"), picture)));
+    el("div", { className: "wide row" }, el("label", {}, el("span", {}, "Their own picture, to look at"), picture), remove)));
   element.show = ({ settings, profile: name }) => {
-    rung.show([settings.mode, ["play", "point"].includes(settings.mode) ? 8 : settings.directions]);
+    rung.show([settings.mode, HAS_NO_ARROWS.includes(settings.mode) ? 8 : settings.directions]);
     for (const [key, field] of fields) field.show(settings[key]);
-    if (document.activeElement !== profile) profile.value = name;
+    if (document.activeElement !== profile && !seating) profile.value = name;
+    remove.hidden = !link.screen?.picture;
   };
   return element;
 }

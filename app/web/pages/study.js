@@ -6,67 +6,77 @@ const RESULTS = { timed_out: "time up", skipped: "skipped" };
 const seconds = (value) => `${value.toFixed(1)} s`;
 const minutes = (value) => `${Math.floor(Math.ceil(value) / 60)}:${String(Math.ceil(value) % 60).padStart(2, "0")}`;
 
-export function mount(root, link, close) {
+export function mount(root, link, askThenClose) {
   document.head.append(el("link", { rel: "stylesheet", href: new URL("study.css", import.meta.url) }));
   let panel;
-  const act = (name, more = {}) => link.act(name, { step: panel.step, ...more });
+  const act = (name, more = {}) => link.ask(name, { participant: panel.participant, step: panel.step, ...more });
   const go = (label, action) => button(label, action, { key: "g", className: "primary" });
   const [who, now, timer, trials] = [el("span", { className: "muted" }), el("div", { className: "now" }), el("p", { className: "timer" }), el("ol", { className: "trials" })];
   const asking = prompt();
-  const redo = (trial) => asking.ask(`Why redo ${trial.name}? The first attempt is kept.`, (text) => act("redo", { position: trial.position, text }));
-  const pauseThen = (action) => () => (link.screen.state === "running" && link.act("pause"), action());
+  // The request names whoever was in the seat when the question was put.
+  const askFor = (question, name, more = {}) => {
+    const { participant } = panel;
+    asking.ask(question, (text) => link.ask(name, { participant, ...more, ...(name === "Leave" ? {} : { text }) }));
+  };
+  const redo = (trial) => askFor(`Why redo ${trial.name}? The first attempt is kept.`, "Redo", { position: trial.position });
+  const leave = () => link.ask("Leave", { participant: panel.participant });
+  const pauseThen = (action) => () => {
+    link.ask("Pause");
+    action();
+  };
   const tools = {
-    skip: button("Skip", pauseThen(() => {
-      const { step } = panel;
-      asking.ask("Why skip this step?", (text) => act("skip", { step, text }));
-    }), { key: "k" }),
+    skip: button("Skip", pauseThen(() => askFor("Why skip this step?", "Skip", { step: panel.step })), { key: "k" }),
     redo: button("Redo", pauseThen(() => redo(lastTried())), { key: "d" }),
-    note: button("Note", () => asking.ask("Note (no names)", (text) => act("note", { text })), { key: "m" }),
-    adverse: button("Adverse event", pauseThen(() => asking.ask("What happened? (no names)", (text) => act("adverse", { text }))), { key: "a" }),
-    leave: button("Change participant", () => (panel.stage === "running" ? asking.ask("Press Enter to interrupt this trial and change participant.", () => act("leave")) : act("leave")), { key: "u" }),
+    note: button("Note", () => askFor("Note (no names)", "Note", { kind: "note" }), { key: "m" }),
+    adverse: button("Adverse event", pauseThen(() => askFor("What happened? (no names)", "Note", { kind: "adverse" })), { key: "a" }),
+    leave: button("Change participant", () => (panel.stage === "running" ? askFor("Press Enter to interrupt this trial and change participant.", "Leave") : leave()), { key: "u" }),
   };
   const toolbar = row(...Object.values(tools));
   const lastTried = () => panel.trials.find((trial) => panel.stage === "running" && trial.position === panel.position) ?? panel.trials.find((trial) => trial.result && trial.position === panel.last) ?? panel.trials.findLast((trial) => trial.result);
   const title = el("h2");
   root.append(el("section", { className: "card study", ariaLabel: "The study" }, el("div", { className: "heading" }, title, who), now, timer, trials, toolbar, asking));
 
-  const calibrate = (purpose) => () => (close(), link.act("calibrate", { purpose, points: panel.points }));
+  const calibrate = (purpose) => () => askThenClose("Calibrate", { purpose, points: panel.points });
   const step = (heading, text, ...more) => [el("h3", {}, heading), el("p", {}, text), ...more];
   const STEPS = {
     consent: () => step("Consent", "Note what has been given, as your ethics approval requires. No gaze is logged before this.",
-      row(button("They consent", () => act("consent", { given: "consent" }), { key: "1" }), button("They assent, and a guardian consents", () => act("consent", { given: "assent" }), { key: "2" }))),
-    fields: () => step("Questions", "Leave blank what is not known.", fieldsForm(panel.questions, (answers) => act("fields", { answers }))),
+      row(button("They consent", () => act("Consent", { given: "consent" }), { key: "1" }), button("They assent, and a guardian consents", () => act("Consent", { given: "assent" }), { key: "2" }))),
+    fields: () => step("Questions", "Leave blank what is not known.", fieldsForm(panel.questions, (answers) => act("Answers", { answers }))),
     calibration: () => step("Calibration", "Seat them as they will stay, with their page open. They follow the face on their screen.", row(go("Calibrate", calibrate("calibrate")))),
     validation: () => step("Validation", "They follow the face again, to measure the error. If it is too large, calibrate again (C).", row(go("Validate", calibrate("validate")))),
-    break: () => step("Break", "Go on when they are rested.", row(go("End the break", () => act("break")))),
-    finished: () => step("Finished", `${panel.participant} has no more to do.`, row(go("Next participant", () => act("leave")))),
+    break: () => step("Break", "Go on when they are rested.", row(go("End the break", () => act("EndBreak")))),
+    finished: () => step("Finished", `${panel.participant} has no more to do.`, row(go("Next participant", leave))),
     trial: () => STAGES[panel.stage](`Trial ${panel.position} of ${panel.trials.length}: ${panel.name}`),
   };
   const STAGES = {
-    holding: (heading) => step(heading, "The arm still holds an object. Take hold of it, then have the arm let go.", row(go("Let go", () => act("release")))),
-    away: (heading) => step(heading, "Check that everyone is clear of the arm.", row(go("Move the arm to the start", () => act("guide")))),
+    held: (heading) => step(heading, "The last validation failed. The trials wait until a calibration or a validation passes.",
+      row(go("Calibrate again", calibrate("calibrate")), button("Validate again", calibrate("validate")))),
+    holding: (heading) => step(heading, "The arm still holds an object. Take hold of it, then have the arm let go.", row(go("Let go", () => link.ask("LetGo")))),
+    away: (heading) => step(heading, "Check that everyone is clear of the arm.", row(go("Move the arm to the start", () => act("GoToStart")))),
     moving: (heading) => step(heading, "The arm is moving to the start. P pauses it."),
     placing: (heading) => step(heading, "Put each object in its ring on the participant's screen, then take your hands off the table. Millimetres are forward from the base, then to the arm's left.",
       el("ul", { className: "places" }, panel.objects.map(([x, y, name]) => el("li", {}, el("b", {}, name), ` ${Math.round(x)}, ${Math.round(y)}`))),
-      row(go("The objects are in place", () => act("placed")))),
+      row(go("The objects are in place", () => act("ObjectsPlaced")))),
     ready: (heading) => step(heading, `${panel.task}. Start (S) is the cue: it rings the target and starts the clock.`),
     running: (heading) => step(heading, `${panel.task}.`),
   };
 
   const redrawn = (element, key, children) => {
-    if (element.dataset.shown === (key = JSON.stringify(key))) return false;
-    element.dataset.shown = key;
+    const shown = JSON.stringify(key);
+    if (element.dataset.shown === shown) return false;
+    element.dataset.shown = shown;
     element.replaceChildren(...children());
     return true;
   };
   return (latest) => {
+    if (latest.participant !== panel?.participant) asking.cancel();
     panel = latest;
     const seated = Boolean(panel.participant);
     say(title, panel.title);
     say(who, seated ? `${panel.participant} (${panel.group})` : "");
     const fresh = seated
       ? redrawn(now, [panel.participant, panel.step, panel.stage], STEPS[panel.kind])
-      : redrawn(now, panel.people, () => step("Participant", "Use a pseudonym, never a name.", seatForm(panel, (text, group) => link.act("seat", { text, group }))));
+      : redrawn(now, panel.people, () => step("Participant", "Use a pseudonym, never a name.", seatForm(panel, (pseudonym, group) => link.ask("SeatParticipant", { pseudonym, group }))));
     if (fresh && asking.hidden) now.querySelector(".first")?.focus();
     now.dataset.step = seated ? (panel.stage ?? panel.kind) : "seat";
     const { clock } = panel;

@@ -7,12 +7,15 @@ const submit = (text) => el("button", { type: "submit", className: "primary" }, 
 
 function form(onsubmit, ...children) {
   const element = el("form", { className: "row", autocomplete: "off" }, ...children);
-  element.onsubmit = (event) => (event.preventDefault(), onsubmit());
-  element.onkeydown = (event) => {
-    if (!event.target.matches("select")) return;
-    if (event.key.length === 1) event.stopPropagation(); // a letter chooses from the list, and is no shortcut
-    if (event.key === "Enter") (event.preventDefault(), element.requestSubmit());
+  element.onsubmit = (event) => {
+    event.preventDefault();
+    onsubmit();
   };
+  element.addEventListener("keydown", (event) => {
+    if (!event.target.matches("select") || event.key !== "Enter" || event.defaultPrevented) return;
+    event.preventDefault();
+    element.requestSubmit();
+  });
   return element;
 }
 
@@ -51,9 +54,14 @@ export function prompt() {
     input.value = "";
     element.hidden = true;
   };
-  const element = form(() => (answer(input.value), done()), el("label", { className: "grow" }, text, input), submit("Confirm"), button("Cancel", done));
+  const confirm = () => {
+    answer(input.value);
+    done();
+  };
+  const element = form(confirm, el("label", { className: "grow" }, text, input), submit("Confirm"), button("Cancel", done));
   element.classList.add("prompt");
   element.hidden = true;
+  element.cancel = done;
   element.ask = (question, then) => {
     [text.textContent, answer, element.hidden] = [question, then, false];
     input.focus();

@@ -9,7 +9,7 @@ from gazearm.study.design.roster import Booking
 from gazearm.study.run.course import Course, Step
 from gazearm.study.run.referee import Referee
 
-Stage = Literal["holding", "away", "moving", "placing", "ready", "running"]
+Stage = Literal["held", "holding", "away", "moving", "placing", "ready", "running"]
 
 
 def people(courses: list[Course], roster: dict[str, Booking]) -> list[dict[str, str]]:

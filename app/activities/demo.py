@@ -3,26 +3,37 @@
 from typing import Any
 
 from gazearm.control.interaction.screen import Screen
-from gazearm.control.messages import TICK_S, Event, GazeSample, Observation, Order
-from gazearm.gaze.intent.model import ScreenPoint
+from gazearm.control.messages import TICK_S, Event, Observation, Order
+from gazearm.control.safety.states import State
+from gazearm.control.settings import Settings
+from gazearm.live.activity import Activity
+from gazearm.live.inputs.pointer import Pointer
+from gazearm.live.inputs.reading import Reading
+from gazearm.live.loop import Session
+from gazearm.live.presence import Heard
 from gazearm.sim.people.behaviour import Behaviour
 from gazearm.sim.people.eyes import Eyes
 from gazearm.sim.people.person import load_person
-from gazearm.web.activity import Activity
-from gazearm.web.gaze_sources import GazeSource
-from gazearm.web.session import Session
+
+BRISK = Settings().model_dump(include={"directions", "speed_mm_s"})
 
 _OPENING_S = 1.5
 _LONGEST_SHOW_S = 20.0
 _ADMIRE_S = 1.2
 
 
-class DemoGaze(GazeSource):
-    simulated = True
+class DemoGaze(Pointer):
+    """The simulated person's looks, until `simulated` is None."""
 
-    def point(self, t: float, pointer: ScreenPoint | None) -> None:
-        if not self.simulated:
-            super().point(t, pointer)
+    def __init__(self) -> None:
+        super().__init__(must_move=False)
+        self.simulated: list[Reading] | None = []
+
+    def read(self, page: Heard | None) -> list[Reading]:
+        if self.simulated is None:
+            return super().read(page)
+        readings, self.simulated = self.simulated, []
+        return readings
 
 
 class Demo(Activity):
@@ -33,15 +44,17 @@ class Demo(Activity):
         self._gaze = gaze
         person = load_person("steady")
         self._eyes = Eyes(person, seed=2)
-        self._behaviour = Behaviour(person, Screen(session.controller))
+        self._screen = Screen(session.controller)
+        self._behaviour = Behaviour(person, self._screen)
         self._goal = session.controller.objects.places[0]
         self._started_t: float | None = None
         self._arrived_s = 0.0
         self._looked_t = 0.0
 
     def tick(self, now: Observation, events: list[Event]) -> None:
-        if not self._gaze.simulated or now.arm is None:
+        if self._gaze.simulated is None or now.arm is None:
             return
+        self._screen.controller = controller = self._session.controller
         if self._started_t is None:
             if now.pages.participant_visible:
                 self._started_t = now.t
@@ -52,14 +65,17 @@ class Demo(Activity):
         self._looked_t, shown_s = now.t, now.t - self._started_t
         self._behaviour.see((now.arm.x, now.arm.y))
         meant = self._behaviour.reach(self._goal) if shown_s > _OPENING_S else Screen.rest
-        self._gaze.newest = GazeSample(now.t, self._eyes.look(meant))
         self._arrived_s = self._arrived_s + TICK_S if self._behaviour.is_at(self._goal) else 0.0
-        stopped = shown_s > _OPENING_S and self._session.controller.supervisor.state != "running"
-        self._gaze.simulated = not (stopped or self._arrived_s > _ADMIRE_S or shown_s > _LONGEST_SHOW_S)
+        stopped = shown_s > _OPENING_S and controller.supervisor.state is not State.RUNNING
+        is_over = stopped or self._arrived_s > _ADMIRE_S or shown_s > _LONGEST_SHOW_S
+        self._gaze.simulated = None if is_over else [Reading(now.t, self._eyes.look(meant))]
 
     def overlay(self) -> dict[str, Any]:
-        if self._gaze.simulated:
+        state = self._session.controller.supervisor.state
+        if state is State.LATCHED:
+            return {"caption": "Stopped. Press O for the controls, then Clear, then Start."}
+        if self._gaze.simulated is not None:
             return {"caption": "A simulated person steers to the red block. The dot is their gaze.", "shows_gaze": True}
-        if self._session.controller.supervisor.state == "running":
+        if state is State.RUNNING:
             return {"caption": "Your turn: point at an arrow to move, at the table to stop. O opens the controls."}
         return {"caption": "Stopped. Press O for the controls, then Start."}

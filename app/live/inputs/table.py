@@ -1,9 +1,8 @@
-"""Where the view of the table comes from: nowhere, a camera, or the simulator."""
+"""Where the view of the table comes from: nowhere, or a camera."""
 
 import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
@@ -16,10 +15,8 @@ from gazearm.control.scene.geometry import Point
 from gazearm.control.table_watch import TableWatch
 from gazearm.errors import InputError
 from gazearm.hardware.arm import ArmState
-from gazearm.hardware.camera import Camera
-from gazearm.hardware.table.mapping import top_view
-from gazearm.sim.firmware.firmware import Firmware
-from gazearm.sim.table.camera_feed import RenderedCamera
+from gazearm.hardware.table.mapping import CameraMapping, coverage_problem
+from gazearm.live.inputs.bench import Feed
 
 
 class TableSource:
@@ -28,15 +25,14 @@ class TableSource:
     guards = False
 
     def __init__(self) -> None:
-        self.on_alarm: Callable[[], None] = lambda: None
         self.image: NDArray[Any] | None = None
 
     @property
     def status(self) -> str:
         return "No table camera"
 
-    def use(self, scene: Scene) -> None:
-        """Watch a changed scene from now on. It may take a second."""
+    def use(self, scene: Scene, x_bias_mm: float | None = None) -> None:
+        """Watch a changed scene, or another arm, from now on. It may take a second, so it is a chore."""
 
     def newest(self) -> TableView | None:
         return None
@@ -44,25 +40,32 @@ class TableSource:
     def follow(self, arm: ArmState | None, objects: Objects) -> None:
         """Take what the controller knows, each tick."""
 
-    def picture(self, corners_mm: list[Point], size_px: tuple[int, int]) -> NDArray[Any] | None:
-        return None
+    def problem(self) -> str | None:
+        """Why there is no picture to work with."""
+        return "No table camera was chosen."
 
-    def relearn(self) -> None: ...
+    def relearn(self) -> None:
+        """The operator says that the table is clear. Raises InputError if that cannot count."""
+        raise InputError("There is no table camera.")
 
-    def start(self) -> None: ...
+    def start(self, wake: Callable[[], None]) -> None:
+        """Call `wake` on seeing anything that a moving arm may have to stop for."""
 
     def close(self) -> None: ...
 
 
 class CameraTable(TableSource):
-    """Until the scene has a mapping for the camera, it gives pictures but no view, so the gate stays shut."""
+    """Until the scene has a mapping for the camera, it gives pictures but no view, so the gate stays shut.
+
+    Its own thread does the watching, and hands over `image` and the newest view. Only `use` and `close` ever wait.
+    """
 
     guards = True
 
-    def __init__(self, camera: Camera | RenderedCamera, scene: Scene, x_bias_mm: float) -> None:
+    def __init__(self, camera: Feed, scene: Scene, x_bias_mm: float) -> None:
         super().__init__()
         self.camera = camera
-        self.x_bias_mm = x_bias_mm
+        self._x_bias_mm = x_bias_mm
         self._lock = threading.Lock()
         self._watch: TableWatch | None = None
         self._known: tuple[ArmState | None, tuple[Point, ...], int | None] = None, (), None
@@ -80,14 +83,15 @@ class CameraTable(TableSource):
             return "Something like a hand was there from the start. If it is none, confirm that the table is clear."
         return view.problem or ("A hand is in view" if view.hands else "Clear")
 
-    def use(self, scene: Scene) -> None:
+    def use(self, scene: Scene, x_bias_mm: float | None = None) -> None:
+        self._x_bias_mm = self._x_bias_mm if x_bias_mm is None else x_bias_mm
         with self._lock:
             same_table = (self._scene.table_camera, self._scene.heights) == (scene.table_camera, scene.heights)
             if self._watch and same_table:  # keep what has been learnt of the table
                 self._watch.set_objects(scene.objects)
                 self._scene = scene
                 return
-        watch = TableWatch(scene, self.x_bias_mm, threaded=True) if scene.table_camera else None
+        watch = TableWatch(scene, self._x_bias_mm, threaded=True) if scene.table_camera else None
         if watch:
             watch.warm_up()
         with self._lock:
@@ -104,15 +108,17 @@ class CameraTable(TableSource):
     def follow(self, arm: ArmState | None, objects: Objects) -> None:
         self._known = arm, tuple(objects.places), objects.held
 
-    def picture(self, corners_mm: list[Point], size_px: tuple[int, int]) -> NDArray[Any] | None:
-        image, mapping = self.image, self._scene.table_camera
-        return None if image is None or mapping is None else top_view(image, mapping, corners_mm, size_px)
+    def problem(self) -> str | None:
+        none_yet = "The table camera has not sent a picture yet. Wait a moment and try again."
+        return self.camera.problem(time.perf_counter()) or (none_yet if self.image is None else None)
 
     def relearn(self) -> None:
-        if watch := self._watch:
-            watch.relearn()
+        if (watch := self._watch) is None:
+            raise InputError("That could not count. The table camera is not set up yet.")
+        watch.relearn(time.perf_counter())
 
-    def start(self) -> None:
+    def start(self, wake: Callable[[], None]) -> None:
+        self._wake = wake
         self._thread.start()
 
     def close(self) -> None:
@@ -132,20 +138,10 @@ class CameraTable(TableSource):
                     if self._watch and len(places) == len(self._scene.objects):
                         self._view = view = self._watch.see(frame.image, frame.t, arm, places, held)
                         if arm and arm.moving and (view.hands or view.problem or view.bumped):
-                            self.on_alarm()
+                            self._wake()
 
 
-def open_camera(
-    choice: str, scene: Scene, firmware: Firmware | None, say: Callable[[str], None]
-) -> Camera | RenderedCamera:
-    """`choice` is a camera's number, a video file, or "sim"."""
-    if choice.lower() == "sim":
-        if firmware is None:
-            raise InputError("The simulated table camera cannot guard a real arm. Give a camera's number.")
-        return RenderedCamera(scene, firmware)
-    if choice.isdecimal():
-        say("Opening the table camera. On Windows this can take 20 seconds.")
-        return Camera(int(choice))
-    if firmware is None:
-        raise InputError("A recording cannot guard a real arm. Give --table-camera a camera's number.")
-    return Camera(Path(choice))
+def check_coverage(mapping: CameraMapping, scene: Scene) -> None:
+    bounds = scene.bounds
+    if problem := coverage_problem(mapping, bounds.inner_mm, bounds.outer_mm, bounds.half_angle_deg):
+        raise InputError(problem)

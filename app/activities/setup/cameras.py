@@ -1,0 +1,50 @@
+"""The cameras' part of the set-up: choosing them by their pictures, and reading the table camera's."""
+
+import contextlib
+
+from gazearm.control.scene import Scene
+from gazearm.control.scene.geometry import Point
+from gazearm.errors import InputError
+from gazearm.hardware.camera import CameraError
+from gazearm.hardware.table.markers import find_markers
+from gazearm.live import pictures
+from gazearm.live.chores import next_tick
+from gazearm.live.inputs.bench import Bench
+from gazearm.live.inputs.table import CameraTable, TableSource
+from gazearm.live.pictures import Image
+
+_EXPOSURE_FRAMES = 8  # a webcam's first frames are dark
+_FRAMES_ON_THE_WAY = 6
+
+
+def previews(bench: Bench) -> dict[str, bytes]:
+    """A chore: one JPEG from each camera, opened one at a time. They stay in memory."""
+    found = {}
+    for choice in bench.cameras():
+        with contextlib.suppress(CameraError), contextlib.closing(bench.open_table_camera(choice)) as camera:
+            if frames := [frame for _ in range(_EXPOSURE_FRAMES) if (frame := camera.next(0.5))]:
+                found[choice] = pictures.jpeg(frames[-1].image, 320)
+    return found
+
+
+def opened(bench: Bench, choice: str, x_bias_mm: float) -> CameraTable:
+    """A chore."""
+    return CameraTable(bench.open_table_camera(choice), Scene(), x_bias_mm)
+
+
+async def new_picture(table: TableSource) -> Image:
+    """One that was taken after this call."""
+    for _ in range(_FRAMES_ON_THE_WAY):
+        last = table.image
+        while table.image is last:
+            if problem := table.problem():
+                raise InputError(problem)
+            await next_tick()
+    assert table.image is not None
+    return table.image
+
+
+def marker_centres(image: Image | None) -> dict[int, Point]:
+    """A chore."""
+    markers = {} if image is None else find_markers(image)
+    return {number: tuple(corners.mean(axis=0).tolist()) for number, corners in markers.items()}

@@ -1,0 +1,1 @@
+"""A study with a person in the seat."""

@@ -1,0 +1,1 @@
+"""Calibrating, validating and re-centring during a session."""

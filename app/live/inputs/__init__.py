@@ -1,0 +1,1 @@
+"""What the loop reads: gaze, the table and the arm. Each may have a thread, which hands over frozen values."""
