@@ -7,7 +7,7 @@ from typing import Any
 
 from gazearm.control.controller import Controller
 from gazearm.control.interaction.layout import ARROWS, Layout, View
-from gazearm.control.interaction.phases import CONFIRMING, DRIVING, Phase
+from gazearm.control.interaction.phases import CONFIRMING, DRIVING, SLEEPING
 from gazearm.control.messages import Observation, TableView
 from gazearm.control.scene import Scene
 from gazearm.control.scene.geometry import ARM_HALF_WIDTH_MM, Point, fixed_obstacles
@@ -23,6 +23,7 @@ _COLOURS = {
     "purple": "#9d6fe0",
     "orange": "#f28c38",
 }
+_SHOWN_AS_THEY_ARE = ("mode", "two_pictures", "size", "view", "asleep", "cue", "reason", "needs_look_away")
 
 
 def colour(name: str, index: int) -> str:
@@ -44,14 +45,16 @@ def controls(controller: Controller) -> dict[str, Any]:
     """The part of the screen that changes only now and then. The log keeps it, so its keys are part of that format."""
     interface, mode, layout = controller.interface, controller.interface.mode, controller.layout
     return laid_out(layout, controller.settings, controller.objects.places, controller.objects.held) | {
+        "arrows": dict(interface.arrows),
         "view": window(mode.view),
         "buttons": {name: (slot, layout.slots[slot]) for name, slot in interface.buttons.items()},
         "confirming": CONFIRMING.get(interface.phase),
-        "asleep": interface.phase in (Phase.ASLEEP, Phase.CONFIRM_WAKE),
+        "asleep": interface.phase in SLEEPING,
         "driving": interface.phase in DRIVING,
         "held_arrow": mode.held,
         "goal": mode.goal and _rounded(mode.goal),
         "cue": interface.cue,
+        "needs_look_away": interface.needs_look_away,
         "reason": str(controller.reason),
         "blocked_by_hand": controller.waits_for_hand,
     }
@@ -60,7 +63,8 @@ def controls(controller: Controller) -> dict[str, Any]:
 def laid_out(layout: Layout, settings: Settings, places: Sequence[Point], carried: int | None) -> dict[str, Any]:
     """`controls`, as far as they follow from the settings and the table alone."""
     return {
-        "mode": settings.mode,
+        "mode": layout.mode,
+        "two_pictures": len(layout.arrows) == 2,
         "size": settings.arrow_size,
         "arrows": dict(layout.arrows),
         "places": [_rounded(place) for place in places],
@@ -73,6 +77,7 @@ def laid_out(layout: Layout, settings: Settings, places: Sequence[Point], carrie
         "held_arrow": None,
         "goal": None,
         "cue": None,
+        "needs_look_away": False,
         "reason": "",
         "blocked_by_hand": False,
     }
@@ -85,7 +90,7 @@ def drawn(
 
     `progress` is how full the ring is round each arrow or slot.
     """
-    return {key: controls[key] for key in ("mode", "size", "view", "asleep", "cue", "reason")} | {
+    return {key: controls[key] for key in _SHOWN_AS_THEY_ARE} | {
         "state": state,
         "live": state == "running" and controls["driving"],
         "arrows": [

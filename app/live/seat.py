@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
+from gazearm.control.interaction.layout import CENTRE
 from gazearm.control.messages import Order
 from gazearm.control.safety.states import State
 from gazearm.control.settings import Settings
 from gazearm.errors import InputError
 from gazearm.files import validated
+from gazearm.gaze.intent.model import GazeModel, as_points
 from gazearm.gaze.profile import Profile
 from gazearm.live.calibration.calibrator import Outcome
 from gazearm.live.chores import finished, next_tick
@@ -109,7 +111,7 @@ class Seat:
         if not outcome.passed:
             return
         fields = session.calibrator.adopt(outcome)
-        model = outcome.model or session.controller.setup.gaze_model
+        model = outcome.model or _centred(session.controller.setup.gaze_model)
         if outcome.model:
             with_face = {"camera": session.gaze.name, "window": self._window} if fields else {}
             self._calibrated_for, fields = Profile("unnamed", **with_face), fields | with_face
@@ -168,6 +170,13 @@ class Seat:
     def _save(self, save: Callable[..., None], *arguments: object) -> None:
         if self._file:
             self._saves.append(self._session.chores.disk.submit(save, self._file, *arguments))
+
+
+def _centred(model: GazeModel) -> GazeModel:
+    """A re-centre has put the middle right, so whatever drift was learnt there must not be corrected again."""
+    if not model.anchors:
+        return model
+    return replace(model, biases=as_points(model.biases - (model.expected([CENTRE]) - CENTRE)))
 
 
 def _whole(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import pydantic_core
 
 from gazearm import views
 from gazearm.control.messages import Observation
-from gazearm.control.safety.reasons import Reason
+from gazearm.control.safety.reasons import Reason, ViewProblem
 from gazearm.control.safety.states import State
 from gazearm.live import console, pictures
 from gazearm.live.activity import Banner, File
@@ -27,6 +27,7 @@ _BANNERS = {
     State.LATCHED: Banner("alarm", "Stopped until cleared"),
 }
 _INVITE_START = (Reason.READY, Reason.CLEARED, Reason.HOMED, Reason.IN_POSITION, Reason.CONTROLS_CHANGED, Reason.PAUSED)
+_HELD_BY_THE_TABLE = (*ViewProblem, Reason.NO_PICTURES, Reason.HAND_NOWHERE, Reason.HAND_NEAR, Reason.HAND_IN_THE_WAY)
 _LEARNING_SIDES = "Still learning left from right. Draw their attention to the picture that wobbles, on each side."
 
 
@@ -94,7 +95,7 @@ def _banner(session: "Session", shown: dict[str, Any]) -> Banner:
     if state is State.STOPPED and (refusal := console.why_not_start(session)):
         return replace(_BANNERS[state], text=refusal if reason in _INVITE_START else f"{reason} {refusal}")
     if state is State.RUNNING:
-        if not shown["has_control"] or shown["cue"]:
+        if not shown["has_control"] or shown["cue"] or reason in _HELD_BY_THE_TABLE:
             return Banner("wait", "Waiting", reason)
         if session.calibrator.learning_sides:
             return Banner("wait", "Waiting", _LEARNING_SIDES)

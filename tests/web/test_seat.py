@@ -45,7 +45,7 @@ class Sitting:
         closing.callback(arm.close)
         self.source, self.page = source, Page("participant")
         self.beat = {"visible": True, "focused": True, "width": 1920, "height": 1080}
-        self.session = Session(Setup(Scene()), source, arm, TableSource())
+        self.session = Session(Setup(Scene(), table_camera=False), source, arm, TableSource())
         closing.callback(self.session.chores.close)
         self.session.seat.begin(name, overrides)
         self.session.mailbox.tell(Opened(self.page))
@@ -181,6 +181,7 @@ def test_a_parked_pointer_is_lost_gaze_on_a_real_arm_unless_its_button_is_held(c
     seat.show((0.5, 0.5))
     assert not seat.ask(Start())
     while seat.firmware.tip[1] < -120:
+        assert seat.t < 20, (seat.screen["banner"], seat.firmware.tip)
         seat.show(parked := (0.93, 0.5 + random.Random(seat.t).uniform(-0.003, 0.003)), 1)
     moved_t = seat.t
     while seat.firmware.moving and seat.t < moved_t + 1.5:

@@ -64,7 +64,9 @@ class Webcam(GazeSource):
         tracker, estimator = self._tracking
         tracker.estimator = estimator
         tracked = tracker.track(frame.image, frame.t)
-        self._unread.append(Reading(frame.t, tracked.uv, tracked=tracked, image=frame.image))
+        self._unread.append(
+            Reading(frame.t, tracked.uv, head_moved=tracked.head_moved, tracked=tracked, image=frame.image)
+        )
         self._first_t, self._last_t = min(self._first_t, frame.t), frame.t
         self._frames[tracked.state] += 1
 

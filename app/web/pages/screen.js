@@ -26,7 +26,7 @@ export function drawScreen(canvas, link, showsGaze) {
   drawTable(pen, screen, link.pictures.T, width, height);
   pen.globalAlpha = 1;
   const live = eased("live", screen.live ? 1 : 0);
-  for (const arrow of screen.arrows) (screen.arrows.length === 2 ? drawSide : drawArrow)(stage, arrow, screen, live);
+  for (const arrow of screen.arrows) (screen.two_pictures ? drawSide : drawArrow)(stage, arrow, screen, live);
   if (screen.mode === "play") drawPlay(stage, screen);
   drawButtons(stage, screen);
   drawSign(stage, screen);
@@ -89,11 +89,11 @@ function drawButtons({ pen, width, height, unit, eased }, screen) {
   pen.globalAlpha = 1;
 }
 
-// Why nothing moves, as a picture at the top of the table view.
+// Why nothing moves, as a picture at the top of the table view. The eye asks for a look there, away from the arrows.
 function drawSign({ pen, width, height, unit, eased }, screen) {
   const running = screen.state === "running";
   const [x, y, radius] = [width / 2, (0.5 - screen.view.half[1]) * height + 0.055 * unit, 0.04 * unit];
-  for (const [name, shown, colour] of [["pause", !running, COLOUR.ink], ["hand", running && screen.table.blocked_by_hand, COLOUR.hand]]) {
+  for (const [name, shown, colour] of [["pause", !running, COLOUR.ink], ["hand", running && screen.table.blocked_by_hand, COLOUR.hand], ["eye", running && screen.needs_look_away, COLOUR.gold]]) {
     pen.globalAlpha = eased(`sign ${name}`, shown ? 1 : 0);
     disc(pen, x, y, radius, colour);
     icon(pen, name, x, y, radius * 1.3, COLOUR.back);
