@@ -8,6 +8,7 @@ import json
 import os
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -91,7 +92,8 @@ def recentred(known, test):
     """On the open-eyed still nearest the middle, which is then not scored."""
     estimator, usable = calibrated(known), test.drop(CLOSED, errors="ignore")
     middle = np.hypot(usable.u - 0.5, usable.v - 0.5).idxmin()
-    estimator.recentre([test.ours[middle]], (test.u[middle], test.v[middle]))
+    with suppress(CalibrationError):  # a refusal leaves the calibration as it was
+        estimator.recentre([test.ours[middle]], (test.u[middle], test.v[middle]))
     return errors(estimates(estimator, test.drop(middle)), test.drop(middle))
 
 
