@@ -10,7 +10,7 @@ from gazearm.control.interaction.selection import Moment
 from gazearm.control.load import Load
 from gazearm.control.messages import Command, Event, EventKind, Move, Observation, Order, SetLimits, SetTool, Setup
 from gazearm.control.routing.hazards import HandCosts
-from gazearm.control.routing.motion import Motion, Wish
+from gazearm.control.routing.motion import ARRIVED_MM, Motion, Wish
 from gazearm.control.routing.navigator import Navigator
 from gazearm.control.safety.gate import Gate
 from gazearm.control.safety.limit import Attention, Verdict
@@ -179,10 +179,11 @@ class Controller:
     def _watch(self, now: Observation, moment: Moment) -> Verdict:
         """Show this tick to the gate, and to those that plan by it."""
         table, load_radius_mm = now.table, self.objects.load_radius_mm
-        self._motion.follow(now.t, moment.arm)
         participant = None
         if self.supervisor.state is State.RUNNING:
             participant = Attention(moment.unseen_s, moment.looking_away, self.interface.action_began_t)
+        steered = participant is not None and participant.action_began_t is None
+        self._motion.follow(now.t, moment.arm, moment.unseen_s if steered else 0.0)
         verdict = self.gate.watch(now, moment.arm, load_radius_mm, participant)
         if table is None:
             self.navigator.observe(now.t, (), (), load_radius_mm)
@@ -204,7 +205,7 @@ class Controller:
             self._announce("refused", verdict.reason)
         if not (verdict.halt and now.arm.moving and now.t - self._halted_t > _HALT_AGAIN_S):
             return []
-        if now.arm.ahead_mm:  # and not only braking from an earlier stop
+        if now.arm.ahead_mm > ARRIVED_MM:  # and not all but at rest, or braking from an earlier stop
             self._announce("safety_stop", verdict.reason, verdict.halt)
         self._halted_t = now.t
         return ["halt"]

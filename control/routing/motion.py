@@ -11,6 +11,8 @@ from gazearm.hardware.arm import ALONG_SHARE, TURN_SHARE, ArmState
 ARRIVED_MM = 0.3
 
 _MAX_AHEAD_MM = 23.0
+_COASTS_AFTER_S = 0.09  # without gaze; less than this is only the wait for the next frame
+_STRAIGHT_ON = math.radians(2)
 _SHARPEST_TURN = math.radians(70)  # beyond this the arm stops and sets off again
 
 
@@ -31,9 +33,14 @@ class Motion:
         self._heading: float | None = None
         self._was: tuple[float, tuple[float, float, float]] | None = None
         self._speed_mm_s = 0.0
+        self._coasting = False
 
-    def follow(self, t: float, arm: ArmState) -> None:
-        """Call every tick, to keep track of the arm's speed."""
+    def follow(self, t: float, arm: ArmState, unseen_s: float) -> None:
+        """Call every tick, to keep track of the arm's speed. `unseen_s` is how long it has been steered blind.
+
+        Through a blink the arm only holds its line and its speed. More would take too long to run out.
+        """
+        self._coasting = unseen_s > _COASTS_AFTER_S
         if self._was is None or t - self._was[0] > TICK_S / 2:
             position = arm.x, arm.y, arm.z
             self._speed_mm_s = math.dist(position, self._was[1]) / (t - self._was[0]) if self._was else 0.0
@@ -65,7 +72,7 @@ class Motion:
         length_mm = min(distance_mm, self._room_mm(speed_mm_s, arm))
         if self._heading is not None and arm.ahead_mm > 1.0:
             turn = math.remainder(heading - self._heading, math.tau)
-            if abs(turn) > _SHARPEST_TURN:
+            if abs(turn) > (_STRAIGHT_ON if self._coasting else _SHARPEST_TURN):
                 return None
             # v²/r ≤ a, and the arm cannot be faster than it could stop from in what is queued.
             speed_squared = min(speed_mm_s**2, 2 * self._acceleration_mm_s2 * arm.ahead_mm)
@@ -84,6 +91,7 @@ class Motion:
     def _room_mm(self, speed_mm_s: float, arm: ArmState) -> float:
         """The arm brakes for the end of its queue, so it needs its stopping distance and two ticks of travel."""
         # Queueing for a speed that it cannot have yet would only commit it further.
-        speed_mm_s = min(speed_mm_s, self._speed_mm_s + 3 * TICK_S * self._acceleration_mm_s2)
+        gain_mm_s = 0.0 if self._coasting else 3 * TICK_S * self._acceleration_mm_s2
+        speed_mm_s = min(speed_mm_s, self._speed_mm_s + gain_mm_s)
         lead_mm = speed_mm_s**2 / (2 * ALONG_SHARE * self._acceleration_mm_s2) + 2 * speed_mm_s * TICK_S + ARRIVED_MM
         return min(lead_mm, _MAX_AHEAD_MM) - arm.ahead_mm

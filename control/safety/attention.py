@@ -1,11 +1,14 @@
 """The limits that keep the arm still unless the participant is steering it and the operator can stop it."""
 
-from gazearm.control.messages import LONGEST_ACTION_S, RIDE_OUT_S, Pages
+import math
+
+from gazearm.control.messages import LONGEST_ACTION_S, RIDE_OUT_S, STOPS_WITHIN_S, Pages
 from gazearm.control.safety.limit import FREE, Situation, Verdict, refused
 from gazearm.control.safety.reasons import Reason, StopCause
 from gazearm.hardware.linkage import Point
 
 _HALT_TAKES_S = 0.2
+_LAST_CALL_S = 0.11  # a force-stop any later might not be over in time
 
 
 def page_problem(pages: Pages) -> Reason | None:
@@ -29,15 +32,28 @@ class StopKey:
 
 
 class FreshGaze:
-    """Steering needs gaze, and an action does not. There is no halt: what is queued runs out in time."""
+    """Steering needs gaze, and an action does not.
+
+    What is queued usually runs out in time. If a slow bend would not, it is cut short.
+    """
+
+    def __init__(self) -> None:
+        self._steered_t = -math.inf
 
     def judge(self, now: Situation, start: Point, end: Point) -> Verdict:
         participant = now.participant
         if participant is None or participant.action_began_t is not None:
+            self._steered_t = now.t
             return FREE
-        if participant.unseen_s > RIDE_OUT_S:
-            return refused(Reason.NO_GAZE)
-        return refused(Reason.LOOKING_AWAY) if participant.looking_away else FREE
+        if not participant.looking_away:
+            self._steered_t = now.t - participant.unseen_s
+            if participant.unseen_s <= RIDE_OUT_S:
+                return FREE
+        left_s = STOPS_WITHIN_S - max(now.t - self._steered_t, participant.unseen_s)
+        needs_s = 2 * now.arm.ahead_mm / now.queued_mm_s if now.queued_mm_s else 0.0  # braking evenly
+        overruns = left_s < min(needs_s, _LAST_CALL_S)
+        reason = Reason.NO_GAZE if participant.unseen_s > RIDE_OUT_S else Reason.LOOKING_AWAY
+        return refused(reason, StopCause.GAZE if overruns else None)
 
 
 class ActionTime:

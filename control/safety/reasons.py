@@ -88,6 +88,7 @@ class StopCause(StrEnum):
     HAND = "hand"
     THING = "thing"
     TABLE_VIEW = "table_view"
+    GAZE = "gaze"
     ACTION_TIME = "action_time"
     PAGE = "page"
     KEYBOARD = "keyboard"

@@ -1,16 +1,16 @@
 """Any mix of orders, gaze, hands, link faults and settings keeps every rule, by the firmware's true positions.
 
-To extend it, add a `@rule` to `Session` for something new that can happen, and a `@judge` for each new promise.
+To extend it, add a `@happening` for something new that can happen, and a `@judge` for each new promise. The draws are
+even, because a search that favours simple cases leaves the arm at rest nearly all the time.
 """
 
 import math
+import random
 from collections import defaultdict
 from dataclasses import dataclass
 
+import pytest
 import shapely
-from hypothesis import settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
 from gazearm.control.messages import TICK_S, GazeSample, Order, Pages, TableView
 from gazearm.control.scene import SIMULATED_HEIGHTS, Scene, SimulatedHand
@@ -27,12 +27,8 @@ BLOCK, BOWL = (230, -100), (230, -30, 20)
 ZONE = [(120, 120), (300, 120), (300, 300)]
 SCENE = Scene(start=BLOCK, keep_out=[{"corners": ZONE}])
 OFF_LINE_MM = 1.0  # a force-stop brakes each joint by itself
-JUDGES = []
-
-modes = st.sampled_from(["steer", "step", "point", "play"])
-speeds = st.sampled_from([100, 40, 15])
-spells = st.sampled_from([1.5, 0.1, 0.8, 3])
-turns = st.integers(0, 7).map(lambda eighth: (math.cos(eighth * math.tau / 8), math.sin(eighth * math.tau / 8)))
+JUDGES, HAPPENINGS = [], []
+MODES, SPEEDS, SPELLS = ("steer", "step", "point", "play"), (100, 100, 40, 15), (0.1, 0.8, 1.5, 3)
 
 
 @dataclass
@@ -53,6 +49,11 @@ class Tick:
     @property
     def speed_mm_s(self):
         return math.dist(self.before, self.tip) / (self.ended_t - self.began_t)
+
+
+def happening(event):
+    HAPPENINGS.append(event)
+    return event
 
 
 def judge(promise):
@@ -119,18 +120,19 @@ def the_load_is_let_go_only_on_the_table_or_by_the_operator(session, tick):
         assert tick.tip[2] < SIMULATED_HEIGHTS.pick_z_mm + 2 and not session.long_since("armed", TICK_S)
 
 
-class Session(RuleBasedStateMachine):
+class Session:
     """It keeps its own account of what the operator has done, and asks the controller only where its buttons are."""
 
-    @initialize(mode=modes, speed_mm_s=speeds, seed=st.integers(0, 99))
-    def sit_down(self, mode, speed_mm_s, seed):
-        self.mode, self.speed_mm_s, self.seed = mode, speed_mm_s, seed
+    def __init__(self, seed):
+        self.rng = random.Random(seed)
+        self.mode, self.speed_mm_s = mode, speed_mm_s = MODES[seed % 4], self.any(*SPEEDS)
         self.rig = rig = Rig(mode, None, [BLOCK], [BOWL], scene=SCENE, settings=Settings(speed_mm_s=speed_mm_s))
         self.faults = Faults(seed, max_late_s=1)
         rig.arm = Dobot(MemoryPort(rig.firmware, self.faults), rig.clock, assume_homed=True)
         rig.t = rig.clock.now()
         self.last_t = defaultdict(lambda: -math.inf, {"new look": rig.t})
         self.tick_t = rig.t
+        self.travelled_mm = 0.0
         self.armed_by, self.latched = {"start"}, False
         self.gaze, self.tip_at_last_gaze = rig.rest, rig.tip
         self.hands, self.frames, self.camera_works = [], [TableView(rig.t - 0.1)], True
@@ -148,6 +150,7 @@ class Session(RuleBasedStateMachine):
         until_t = self.rig.t + seconds
         while self.rig.t < until_t:
             tick = self.step()
+            self.travelled_mm += math.dist(tick.before, tick.tip)
             for promise in JUDGES:
                 promise(self, tick)
 
@@ -187,109 +190,129 @@ class Session(RuleBasedStateMachine):
         self.gaze = gaze
         self.run(seconds)
 
-    def drive(self, turn):
+    def any(self, *choices):
+        return self.rng.choice(choices)
+
+    def drive(self):
         """Get the arm going if it will, so that what comes next has something to stop."""
-        self.look(self.rig.rest, 0.4)
-        if not self.armed_by:
-            self.give("clear")
-            self.give("start")
-        self.look(self.rig.arrow(*turn), 0.9)
+        rig = self.rig
+        for kind in ("clear", "pause", "start"):
+            self.give(kind)
+        self.look(rig.rest, 0.4)
+        x, y = (230, 50) if rig.tip[1] < -60 else (200, -190)
+        for _ in range(25):
+            toward = rig.on_screen(x, y) if self.mode == "point" else rig.arrow(x - rig.tip[0], y - rig.tip[1])
+            self.look(rig.button("confirm") or rig.button("wake") or toward, 0.2)
+            if rig.firmware.moving:
+                self.run(0.3)
+                break
 
-    @rule(turn=turns, seconds=spells | st.just(12))
-    def look_at_an_arrow(self, turn, seconds):
-        self.look(self.rig.arrow(*turn), seconds)
-
-    @rule(turn=turns, gaze=st.sampled_from([None, (1.4, 0.5)]), seconds=spells)
-    def lose_the_gaze_while_driving(self, turn, gaze, seconds):
-        self.drive(turn)
-        self.look(gaze, seconds)
-
-    @rule(
-        name=st.sampled_from(["pick", "place", "sleep", "wake"]),
-        then=st.sampled_from([(0.5, 0.5), None]),
-        seconds=spells,
-    )
-    def press(self, name, then, seconds):
+    def press(self, name):
         self.look(self.rig.rest, 0.6)
         for _ in range(20):
             if button := self.rig.button("confirm") or self.rig.button(name):
                 self.look(button, 0.2)
-        self.look(then, seconds)
-
-    @precondition(lambda self: self.mode == "point")
-    @rule(place=st.sampled_from([(230, 60), BLOCK, (150, -220)]))
-    def choose_a_place(self, place):
-        for _ in range(30):
-            self.look(self.rig.button("confirm") or self.rig.on_screen(*place), 0.2)
-            if self.rig.firmware.moving:
-                break
-
-    @rule(
-        kinds=st.lists(
-            st.sampled_from(["pause", "emergency_stop", "clear", "start", "release", "retry_pick"]),
-            min_size=1,
-            max_size=3,
-        )
-    )
-    def press_the_operator_s_buttons(self, kinds):
-        for kind in kinds:
-            self.give(kind)
-        self.run(0.6)
-
-    @precondition(lambda self: self.armed_by != {"start"} or self.rig.controller.ready)
-    @rule(turn=turns)
-    def go_on(self, turn):
-        for kind in ("clear", "pause", "start"):
-            self.give(kind)
-        self.look(self.rig.arrow(*turn), 0.9)
-
-    @rule(place=st.sampled_from([(*BLOCK, -90), (312, -50, 0), (230, 200, 0), (*BOWL[:2], 0), (*BLOCK, 0)]))
-    def guide(self, place):
-        self.give("pause")
-        self.give("guide", place=place)
-        self.run(5)
-
-    @rule(mode=modes, speed_mm_s=speeds)
-    def change_the_settings(self, mode, speed_mm_s):
-        self.give("configure", settings=Settings(mode=mode, speed_mm_s=speed_mm_s))
-        self.mode, self.speed_mm_s = mode, speed_mm_s
-        self.note(settings=True, new_look=True)
-        self.run(0.6)
-
-    @rule(bearing=st.sampled_from([0, -1.2, 1.2]), speed_mm_s=st.sampled_from([300, 120]), turn=turns)
-    def reach_for_the_arm(self, bearing, speed_mm_s, turn):
-        origin = 640 * math.cos(bearing), 640 * math.sin(bearing)
-        hand = SimulatedHand(motion="rest", origin=origin, reach=self.rig.tip, speed_mm_s=speed_mm_s, leaves_s=4)
-        self.hands = [*self.hands[-2:], Hand(hand, self.seed)]
-        self.look(self.rig.arrow(*turn), 2)
-
-    @rule(
-        lapse=st.sampled_from([None, Pages(participant_visible=False), Pages(responsive=False), Pages(covered=True)]),
-        seconds=spells,
-        turn=turns,
-    )
-    def lose_the_camera_or_the_page(self, lapse, seconds, turn):
-        self.drive(turn)
-        self.camera_works, self.rig.pages = lapse is not None, lapse or Pages()
-        self.run(seconds)
-        self.camera_works, self.rig.pages = True, Pages()
-        if lapse and not lapse.covered and seconds > 0.6:
-            self.armed_by.discard("start")
-        self.run(0.6)
-
-    @rule(chance=st.sampled_from([0.03, 0.3]))
-    def damage_the_link(self, chance):
-        for level, seconds in ((chance, 1), (0, 1.2)):
-            for fault in ("corrupt", "late", "missing", "duplicate", "stray", "lost_request"):
-                setattr(self.faults, fault, level)
-            self.run(seconds)
-
-    @rule()
-    def raise_an_alarm(self):
-        self.rig.firmware.raise_alarm(0x21)
-        self.armed_by = set()
-        self.run(0.6)
 
 
-TestAnySession = Session.TestCase
-TestAnySession.settings = settings(max_examples=25, stateful_step_count=16)
+@happening
+def a_stare_at_any_arrow(session):
+    angle = session.rng.uniform(0, math.tau)
+    session.look(session.rig.arrow(math.cos(angle), math.sin(angle)), session.any(*SPELLS, 9))
+
+
+@happening
+def the_gaze_is_lost(session):
+    session.drive()
+    session.look(session.any(None, None, (1.4, 0.5)), session.any(*SPELLS))
+
+
+@happening
+def the_operator_presses_buttons(session):
+    for _ in range(session.any(1, 2, 3)):
+        session.give(session.any("pause", "emergency_stop", "clear", "start", "release", "retry_pick"))
+    session.run(0.6)
+
+
+@happening
+def a_pick_or_a_place(session):
+    for kind in ("clear", "pause"):
+        session.give(kind)
+    session.give("guide", place=(*(session.rig.firmware.objects[0]), 0))
+    session.run(3)
+    session.give("pause")
+    session.give("start")
+    session.press("pick" if session.rig.firmware.held is None else "place")
+    session.look(session.any(session.rig.rest, None), session.any(*SPELLS))
+    session.any(the_operator_presses_buttons, lambda session: session.run(3))(session)
+
+
+@happening
+def the_operator_guides_it_anywhere(session):
+    for kind in ("clear", "pause"):
+        session.give(kind)
+    below, beyond = (*session.rig.tip, -90), (306, -50, 0)
+    session.give("guide", place=session.any(below, beyond, (230, 200, 0), (*BOWL[:2], 0)))
+    session.run(4)
+
+
+@happening
+def the_settings_change(session):
+    session.mode, session.speed_mm_s = session.any(*MODES), session.any(*SPEEDS)
+    session.give("configure", settings=Settings(mode=session.mode, speed_mm_s=session.speed_mm_s))
+    session.note(settings=True, new_look=True)
+    session.run(0.6)
+
+
+@happening
+def a_hand_reaches_for_the_arm(session):
+    bearing, speed_mm_s = session.rng.uniform(-1.5, 1.5), session.any(300, 150)
+    origin = 640 * math.cos(bearing), 640 * math.sin(bearing)
+    hand = SimulatedHand(motion="rest", origin=origin, reach=session.rig.tip, speed_mm_s=speed_mm_s, leaves_s=3)
+    session.hands = [*session.hands[-2:], Hand(hand, 0)]
+    session.drive()
+    session.run(2)
+
+
+@happening
+def the_table_camera_falls_silent(session):
+    session.drive()
+    session.camera_works = False
+    session.run(session.any(*SPELLS))
+    session.camera_works = True
+
+
+@happening
+def the_page_lapses(session):
+    session.drive()
+    session.rig.pages = session.any(Pages(participant_visible=False), Pages(responsive=False), Pages(covered=True))
+    session.run(seconds := session.any(*SPELLS))
+    if seconds > 0.6 and not session.rig.pages.covered:
+        session.armed_by.discard("start")
+    session.rig.pages = Pages()
+    session.run(0.6)
+
+
+@happening
+def the_link_is_damaged(session):
+    session.drive()
+    for chance, seconds in ((session.any(0.03, 0.3), 1), (0, 1.2)):
+        for fault in ("corrupt", "late", "missing", "duplicate", "stray", "lost_request"):
+            setattr(session.faults, fault, chance)
+        session.run(seconds)
+
+
+@happening
+def an_alarm(session):
+    session.drive()
+    session.rig.firmware.raise_alarm(0x21)
+    session.armed_by = set()
+    session.run(0.6)
+
+
+@pytest.mark.parametrize("seed", [*range(8), 56, 60, 82])  # the last three lose the gaze on a tight bend
+def test_every_promise_is_kept(seed):
+    session = Session(seed)
+    for event in session.rng.sample(HAPPENINGS * 2, 2 * len(HAPPENINGS)):
+        print(f"{session.rig.t:.1f} s, {session.mode}: {event.__name__}")  # shown if it fails
+        event(session)
+    assert session.travelled_mm > 100

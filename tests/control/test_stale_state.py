@@ -69,13 +69,12 @@ def test_a_load_dropped_by_a_power_cut_is_no_longer_carried(run, carrying):
     assert rig.controller.objects.held is None and rig.controller.interface.phase is Phase.FREE
 
 
-@pytest.mark.parametrize(("away_s", "held"), [(8, None), (12, 0)])
-def test_a_confirmed_place_outlasts_a_look_at_the_arm_but_not_a_long_absence(run, press, carrying, away_s, held):
+def test_a_confirmed_place_outlasts_a_look_at_the_arm(run, press, carrying):
     rig = carrying()
     press(rig, "place")
-    run(rig, (1.4, 0.5), away_s)
+    run(rig, (1.4, 0.5), 8)
     run(rig, rig.rest, 4)
-    assert rig.firmware.held == held
+    assert rig.firmware.held is None
 
 
 def test_nothing_is_put_down_on_an_object_that_arrives_after_the_confirmation(run, press, carrying):

@@ -172,12 +172,35 @@ def test_the_stop_key(judge):
         (None, FREE),
         (Attention(unseen_s=0.22), FREE),
         (Attention(unseen_s=0.23), refused(Reason.NO_GAZE)),
-        (Attention(looking_away=True), refused(Reason.LOOKING_AWAY)),
         (Attention(unseen_s=5, looking_away=True, action_began_t=0.0), FREE),
     ],
 )
 def test_fresh_gaze(judge, participant, verdict):
     assert judge(attention.FreshGaze(), participant=participant) == verdict
+
+
+@pytest.mark.parametrize("away", [False, True])
+@pytest.mark.parametrize(
+    ("lost_s", "ahead_mm", "halts"), [(0.48, 9, False), (0.5, 2.1, True), (0.5, 1.9, False), (0.57, 0.7, True)]
+)
+def test_travel_that_would_outlast_the_gaze_by_0_6_s_is_cut_short(judge, arm_at, away, lost_s, ahead_mm, halts):
+    limit = attention.FreshGaze()
+    judge(limit, t=10.1, participant=Attention(unseen_s=0.1))
+    lost = Attention(looking_away=True) if away else Attention(unseen_s=lost_s)
+    verdict = judge(limit, t=10 + lost_s, participant=lost, arm=arm_at(ahead_mm=ahead_mm), queued_mm_s=40)
+    assert verdict == refused(Reason.LOOKING_AWAY if away else Reason.NO_GAZE, StopCause.GAZE if halts else None)
+
+
+def test_a_look_away_is_timed_from_the_end_of_an_action(judge, arm_at):
+    limit = attention.FreshGaze()
+    judge(limit, participant=Attention(looking_away=True, action_began_t=5))
+    away = {"participant": Attention(0.22, looking_away=True), "arm": arm_at(ahead_mm=20), "queued_mm_s": 40}
+    assert (
+        judge(limit, t=10.1, **away)
+        == judge(limit, t=10.55, participant=away["participant"])
+        == refused(Reason.LOOKING_AWAY)
+    )
+    assert judge(attention.FreshGaze(), **away).halt is StopCause.GAZE
 
 
 def test_an_action_is_halted_in_time_to_be_at_rest_after_ten_seconds(judge):
