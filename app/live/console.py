@@ -69,6 +69,8 @@ def why_not_start(session: "Session") -> str | None:
 
 async def _toggle_object(session: "Session", u: float, v: float) -> None:
     controller = session.controller
+    if not session.activity.objects_may_change:
+        raise InputError("The objects cannot be changed here. Follow the panel above.")
     if controller.supervisor.state is State.RUNNING or controller.setup.held is not None:
         raise InputError("Objects can be marked only while the arm is paused and holds nothing.")
     scene = with_object_toggled(controller.setup.scene, controller.layout.overview.to_table(u, v))

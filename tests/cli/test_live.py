@@ -3,12 +3,15 @@
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
+import time
 
 import pytest
 from typer.testing import CliRunner
+from websockets.sync.client import connect
 
 from gazearm.cli import main
 from gazearm.hardware.clock import RealClock
@@ -57,6 +60,32 @@ def test_a_real_arm_needs_a_free_port_and_a_table_camera(refusal):
         assert "cannot guard a real arm" in refusal(
             "run", "--arm", port.name, "--gaze", "pointer", "--table-camera", "sim"
         )
+
+
+@needs_pty
+@pytest.mark.parametrize(
+    ("command", "ending"), [(["run", "--gaze", "pointer", "--no-table-camera"], "SIGHUP"), (["setup"], "SIGTERM")]
+)
+def test_however_a_session_is_ended_the_homing_sweep_stops_first(command, ending):
+    firmware, beat = Firmware(RealClock()), json.dumps({"visible": True, "focused": True, "width": 9, "height": 9})
+    with PtyPort(firmware) as port:
+        arguments = [sys.executable, "-u", "-m", "gazearm", *command, "--arm", port.name, "--no-browser"]
+        with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as session:
+            try:
+                host, token = next(m for line in session.stdout if (m := re.search(r"//(.+)/\?(\S+)", line))).groups()
+                with connect(f"ws://{host}/socket/operator?{token}", max_queue=None) as page:
+                    while not firmware.moving:
+                        for action, fields in (("Clear", {}), ("Home", {"everyone_is_clear": True})):
+                            page.send(json.dumps({"action": action, "fields": fields}))
+                        for _ in range(30):
+                            page.send(beat)
+                            time.sleep(0.02)
+                    session.send_signal(getattr(signal, ending))
+                    assert session.wait(30) == 0
+            finally:
+                session.kill()
+        time.sleep(0.5)
+        assert not firmware.moving
 
 
 def test_a_busy_port_for_the_pages(refusal):

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from gazearm.activities.demo import BRISK, Demo, DemoGaze
+from gazearm.control.interaction.interface import Interface
 from gazearm.control.safety.reasons import Reason
 from gazearm.control.scene import Scene
 from gazearm.gaze.profile import Profile, load_profile, save_profile
@@ -251,6 +252,25 @@ def test_a_real_face_is_calibrated_kept_without_a_picture_and_steers(live, webca
     page.set_viewport_size({"width": 960, "height": 540})
     expect(page.get_by_role("alert")).to_be_hidden()
     expect(page.get_by_role("status")).not_to_contain_text("700")
+
+
+def test_arrows_that_take_turns_are_drawn_and_a_cue_hides_all_else(live, open_page, until, monkeypatch):
+    save_profile(Profile("P01", decoder={"vertical": False}, settings={"directions": 4}))
+    run = live(profile="P01")
+    page = open_page(run.server.address(), (480, 270))
+    page.mouse.move(240, 135)
+    for offered in (["left", "right"], ["down", "up"]):
+        run.drive_until(lambda: [arrow["name"] for arrow in run.screen["arrows"]] == offered)  # noqa: B023
+
+    def places_of(colour):
+        return np.argwhere((pixels(page) == colour).all(axis=2))
+
+    table, picture = (245, 239, 233), (87, 200, 255)
+    assert len(places_of(table)) and not run.screen["two_pictures"]
+    monkeypatch.setattr(Interface, "cue", (0.9, 0.2))
+    until(lambda: not len(places_of(table)))
+    assert places_of(picture).mean(axis=0) == pytest.approx((0.2 * 270, 0.9 * 480), abs=4)
+    run.drive_until(lambda: run.screen["banner"]["tone"] == "wait")
 
 
 def test_the_demo_shows_a_reach_then_hands_over_and_says_how_to_go_on(live, open_page):

@@ -193,6 +193,15 @@ def test_a_parked_pointer_is_lost_gaze_on_a_real_arm_unless_its_button_is_held(c
         assert seat.firmware.moving
 
 
+def test_a_shift_of_the_head_is_passed_on_to_the_controller(known, looker):
+    orders = []
+    known.session.listeners.append(lambda now, *_: orders.extend(order.kind for order in now.orders))
+    known.show(looker.frame(), 20)
+    assert "head_moved" not in orders
+    known.show(looker.room((looker.face(), 250, 100, 1)), 25)
+    assert orders.count("head_moved") == 1
+
+
 def test_a_point_can_be_redone_after_a_re_centre(sit, looker):
     seat = sit(None)
     seat.run("calibrate", looker.frame)

@@ -1,10 +1,13 @@
 """The loop and its server, with no browser."""
 
 import contextlib
+import gzip
 import json
 import math
 import threading
 import time
+import tomllib
+from pathlib import Path
 
 import httpx
 import pytest
@@ -13,7 +16,9 @@ from websockets.sync.client import connect
 
 from gazearm.control.messages import Order, sets_arm_going
 from gazearm.control.safety.reasons import Reason
-from gazearm.control.scene import Scene
+from gazearm.control.scene import Scene, load_scene
+from gazearm.files import data_folder, write_atomically
+from gazearm.gaze.profile import load_profile
 from gazearm.hardware.dobot.protocol import CP_MOVE, FORCE_STOP, HOME
 from gazearm.hardware.stopping import save_stopping_mm
 from gazearm.live import profile_file
@@ -127,6 +132,21 @@ def test_nothing_slow_holds_up_a_stop(live, until, monkeypatch, slow):
             until(lambda: run.state == "latched")
         release.set()
         until(lambda: run.state == "latched")
+
+
+def test_a_profile_and_a_scene_from_the_first_release_open_whole(live, until):
+    scene_text = (Path(__file__).parent / "scene_format_1.toml").read_text()
+    packed = (Path(__file__).parents[1] / "gaze" / "profile_format_1.json.gz").read_bytes()
+    write_atomically(data_folder() / "scenes" / "my-table.toml", scene_text.encode())
+    write_atomically(data_folder() / "profiles" / "P01.json", gzip.decompress(packed))
+    scene, profile = load_scene("my-table"), load_profile("P01")
+    assert scene.model_dump(mode="json", exclude_none=True) == tomllib.loads(scene_text)
+    run = live(scene, gaze="", arm="", profile="P01")
+    until(lambda: run.status["table"]["status"] == "Clear")
+    assert [run.status["settings"][key] for key in ("dwell_s", "directions", "speed_mm_s")] == [0.8, 8, 100]
+    assert not run.ask(ChangeSettings(changes={"sound": False}))
+    run.session.close()
+    assert load_profile("P01") == profile.model_copy(update={"settings": profile.settings | {"sound": False}})
 
 
 def test_reading_changes_nothing_and_a_snapshot_never_changes(live):

@@ -77,6 +77,13 @@ def test_from_nothing_to_a_block_picked_and_placed(live, open_page, until):
     at_rest()
     press("Read the sheet")
     shows("The camera is set up")
+    expect(page.get_by_role("button", name="Next", exact=True)).to_be_disabled()
+    press("Measure the delay")
+    until(lambda: run.state == "guided")
+    until(lambda: not run.status["panel"]["busy"], 60)
+    # On a busy machine the pictures may come too unevenly, and it is asked for again.
+    until(lambda: run.status["panel"]["delay_s"] or run.ask(asked.MeasureDelay()) is None, 90)
+    shows("s late")
     press("Next")
 
     canvas = page.locator("canvas.above")
@@ -103,7 +110,7 @@ def test_from_nothing_to_a_block_picked_and_placed(live, open_page, until):
 
     saved = load_scene("my-table")
     assert (saved.heights.floor_z_mm, saved.heights.pick_z_mm) == pytest.approx((-70, -45), abs=0.7)
-    assert len(saved.keep_out) == 2 and saved.table_camera.error_mm < 8
+    assert len(saved.keep_out) == 2 and saved.table_camera.error_mm < 8 and 0.05 < saved.table_camera.delay_s < 0.3
     assert all(
         math.dist((item.x, item.y), true) < 6 for item, true in zip(saved.objects, firmware.objects, strict=True)
     )

@@ -99,8 +99,8 @@ def seated(study):
     return started
 
 
-def follow_points(run, until, purpose="calibrate", look=lambda target: target):
-    assert not run.ask(Calibrate(purpose=purpose, points=3))
+def follow_points(run, until, look=lambda target: target):
+    assert not run.ask(Calibrate(points=3))
 
     def followed():
         shown = run.screen["calibration"]
@@ -370,7 +370,7 @@ def test_a_study_resumes_where_it_stopped_and_still_holds_for_a_failed_validatio
     first.ask(asked.Skip)
     first.cue()
     before = first.panel
-    follow_points(first.run, until, "validate", lambda target: (1 - target[0], target[1]))
+    follow_points(first.run, until, lambda target: (1 - target[0], target[1]))
     first.run.session.close()
     closing.close()
     second = study(**design)

@@ -2,15 +2,19 @@
 
 import contextlib
 
+from gazearm.control.delay_check import DelayCheck
 from gazearm.control.scene import Scene
 from gazearm.control.scene.geometry import Point
 from gazearm.errors import InputError
+from gazearm.hardware.arm import ArmState
 from gazearm.hardware.camera import CameraError
+from gazearm.hardware.table.mapping import CameraMapping
 from gazearm.hardware.table.markers import find_markers
 from gazearm.live import pictures
 from gazearm.live.chores import next_tick
 from gazearm.live.inputs.bench import Bench
 from gazearm.live.inputs.table import CameraTable, TableSource
+from gazearm.live.loop import Session
 from gazearm.live.pictures import Image
 
 _EXPOSURE_FRAMES = 8  # a webcam's first frames are dark
@@ -42,6 +46,21 @@ async def new_picture(table: TableSource) -> Image:
             await next_tick()
     assert table.image is not None
     return table.image
+
+
+async def with_measured_delay(session: Session, scene: Scene, arm: ArmState) -> CameraMapping:
+    """The arm makes a few short strokes under the table camera. Any stop calls it off."""
+    check, seen = DelayCheck(scene, arm), session.table.frame
+    while not check.done:
+        await next_tick()
+        if session.overruled:
+            raise InputError("The arm was stopped, so the camera's delay was not measured. Try again.")
+        if (frame := session.table.frame) and frame is not seen:
+            check.see(frame.image, frame.t)
+        seen = frame
+        if order := check.tick(session.now, session.events):
+            session.order(order)
+    return await session.chores.do(check.mapping)
 
 
 def marker_centres(image: Image | None) -> dict[int, Point]:

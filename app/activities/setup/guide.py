@@ -19,7 +19,7 @@ from gazearm.live import pictures
 from gazearm.live.activity import Activity, Banner, File
 from gazearm.live.inputs.table import TableSource
 from gazearm.live.loop import Session
-from gazearm.live.requests import Request, ToggleObject
+from gazearm.live.requests import Request
 
 STEPS = ("layout", "cameras", "stop", "arm", "heights", "table_camera", "table", "save", "done")
 _LONGEST_DESCENT_MM = 5.0
@@ -28,6 +28,7 @@ _BUSY = {
     requests.UseCameras: "Opening the table camera. On Windows this can take 20 seconds.",
     requests.FindArm: "Looking for the arm.",
     requests.ReadSheet: "Reading the sheet.",
+    requests.MeasureDelay: "Measuring the delay. Keep clear: the arm makes a few short strokes.",
     requests.Save: "Saving, and starting the table camera.",
 }
 _PRINTS = {
@@ -60,7 +61,7 @@ class GuidedSetup(Activity):
         self._stop_rehearsed |= self._step == "stop" and any(order.kind == "emergency_stop" for order in now.orders)
 
     def why_not(self, request: Request) -> str | None:
-        if self._step == "done" and isinstance(request, (*requests.ALL, ToggleObject)):
+        if self._step == "done" and isinstance(request, requests.ALL):
             return "The set-up is saved. Run 'gazearm setup' again to change it."
         return None
 
@@ -115,6 +116,8 @@ class GuidedSetup(Activity):
                 self._to_click, self._clicks = poses, []
             case requests.ClickTip(at=at, lens_height_mm=height_mm):
                 await self._tip_clicked(at, height_mm)
+            case requests.MeasureDelay():
+                draft.place_camera(await cameras.with_measured_delay(session, draft.scene, self._arm_at_rest()))
             case requests.Mark(kind=kind, at=at, radius_mm=radius_mm):
                 image = session.table.image if kind == "object" else None
                 draft.mark(kind, at, radius_mm, await session.chores.do(cameras.marker_centres, image))
@@ -129,15 +132,15 @@ class GuidedSetup(Activity):
 
     def _missing(self) -> str | None:
         """What must still be done in this step."""
-        arm, draft = self._session.now.arm, self._draft
+        arm, draft, mapping = self._session.now.arm, self._draft, self._draft.scene.table_camera
         done, cure = {
             "cameras": (bool(draft.devices), "Choose the cameras first."),
             "stop": (self._stop_rehearsed, "Press Space once, to rehearse the emergency stop."),
             "arm": (bool(arm and arm.homed), "Find the arm and home it first."),
             "heights": (draft.scene.heights is not None, "Teach the table's height and an object's first."),
             "table_camera": (
-                bool(draft.scene.table_camera) or not draft.devices.get("table_camera"),
-                "Read the sheet, or click the tip, first.",
+                (mapping and mapping.delay_s is not None) or not draft.devices.get("table_camera"),
+                "Measure the delay first." if mapping else "Read the sheet, or click the tip, first.",
             ),
             "table": (not draft.corners, "Finish or undo the zone that you are drawing."),
             "save": (False, "Give the set-up a name and save it."),
@@ -240,6 +243,7 @@ class GuidedSetup(Activity):
             "rehearsed": self._stop_rehearsed,
             "taught": draft.taught,
             "error_mm": scene.table_camera and scene.table_camera.error_mm,
+            "delay_s": scene.table_camera and scene.table_camera.delay_s,
             "clicks": [clicked + 1, clicked + len(self._to_click)] if self._to_click else None,
             "top": {"view": views.window(draft.view), "table": drawn, "corners": draft.corners},
             "name": self._name,

@@ -50,6 +50,9 @@ class ClickTip(Request):
     lens_height_mm: float | None = None
 
 
+class MeasureDelay(Request): ...
+
+
 class Mark(Request):
     kind: Literal["object", "obstacle", "corner"]
     at: tuple[float, float]  # in the view from above
@@ -69,5 +72,5 @@ class Save(Request):
 
 ALL = (
     *(Turn, ChooseLayout, FindCameras, UseCameras, FindArm, Nudge, Teach),
-    *(TurnAside, ReadSheet, BeginClicks, ClickTip, Mark, CloseZone, UndoZone, Save),
+    *(TurnAside, ReadSheet, BeginClicks, ClickTip, MeasureDelay, Mark, CloseZone, UndoZone, Save),
 )

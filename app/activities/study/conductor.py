@@ -16,7 +16,7 @@ from gazearm.gaze.profile import checked_name
 from gazearm.live.activity import Activity
 from gazearm.live.chores import next_tick
 from gazearm.live.loop import Session
-from gazearm.live.requests import Request, TakeSeat, ToggleObject
+from gazearm.live.requests import Request, TakeSeat
 from gazearm.live.seat import GENTLE_START
 from gazearm.study.design.plan import Plan
 from gazearm.study.design.protocol import checked_text
@@ -56,8 +56,6 @@ class Study(Activity):
         match request:
             case TakeSeat():
                 return "In a study, choose the participant in the study's panel."
-            case ToggleObject():
-                return "In a study, each trial lays out its own objects."
             case requests.AboutParticipant(participant=name) if not course or course.participant != name:
                 return f"That was meant for {name}, who has left the seat, so nothing was done."
             case requests.AboutStep(step=key) if not self._step or self._step.key != key:

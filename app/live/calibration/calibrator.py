@@ -59,6 +59,7 @@ class Run(Protocol):
     """The looks of one calibration, validation or re-centre."""
 
     purpose: Purpose
+    counts_as: tuple[Entry, ...]
 
     @property
     def steps(self) -> Steps: ...
@@ -67,9 +68,6 @@ class Run(Protocol):
 
     def judge(self) -> Outcome:
         """A chore. It may raise InputError if the looks are no use."""
-
-
-ENTRIES: dict[Purpose, Entry] = {"calibrate": "calibration", "validate": "validation", "recentre": "recentre"}
 
 
 class Calibrator:
@@ -127,6 +125,9 @@ class Calibrator:
 
 
 class _PointRun:
+    # Measuring a pointer's error is all the validation that there can be.
+    counts_as: tuple[Entry, ...] = ("calibration", "validation")
+
     def __init__(self, purpose: Purpose, points: list[ScreenPoint], paced: Pacing) -> None:
         self.purpose, self.points, self.steps = purpose, points, self
         self.index, self.progress, self.waiting_for_face = 0, 0.0, False
@@ -160,5 +161,4 @@ class _PointRun:
         model = GazeModel.from_recording(list(zip(self.points, self._shown, strict=True)))
         across, down = (100 * spread for spread in model.spread)
         summary = f"The pointer scatters by {across:.1f}% of the width and {down:.1f}% of the height."
-        # Measuring a pointer's error is all the validation that there can be.
-        return Outcome(("calibration", "validation"), True, summary, model)
+        return Outcome(self.counts_as, True, summary, model)

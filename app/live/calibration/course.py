@@ -10,7 +10,7 @@ from gazearm.control.messages import Pages
 from gazearm.errors import InputError
 from gazearm.gaze.face.features import Eye
 from gazearm.gaze.intent.model import ScreenPoint
-from gazearm.live.calibration.calibrator import ENTRIES, Calibrator, Outcome, Run
+from gazearm.live.calibration.calibrator import Calibrator, Outcome, Run
 from gazearm.live.chores import Chores
 from gazearm.live.inputs.reading import Reading
 from gazearm.live.requests import Pacing, Purpose
@@ -147,5 +147,5 @@ def _judged(run: Run) -> Outcome:
     try:
         outcome = run.judge()
     except InputError as error:
-        outcome = Outcome((ENTRIES[run.purpose],), False, str(error))
+        outcome = Outcome(run.counts_as, False, str(error))
     return outcome if outcome.passed else replace(outcome, summary=f"{_KEPT[run.purpose]} {outcome.summary}")

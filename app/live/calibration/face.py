@@ -20,13 +20,14 @@ from gazearm.gaze.face.features import Eye, Features
 from gazearm.gaze.intent.model import GazeModel, ScreenPoint, split_reactions
 from gazearm.gaze.profile import Profile
 from gazearm.gaze.tracker import GazeTracker
-from gazearm.live.calibration.calibrator import ENTRIES, MAX_RECORDED, Calibrator, Outcome, Run
+from gazearm.live.calibration.calibrator import MAX_RECORDED, Calibrator, Entry, Outcome, Run
 from gazearm.live.chores import Chores
 from gazearm.live.inputs.reading import Reading
 from gazearm.live.pictures import Image
 from gazearm.live.requests import Pacing, Purpose
 
 _FACING_RAD = (0.45, 0.7)  # across and down: about as far as the edges of a screen at arm's length
+_ENTRIES: dict[Purpose, Entry] = {"calibrate": "calibration", "validate": "validation", "recentre": "recentre"}
 
 Frames = list[tuple[float, Features | None]]
 
@@ -152,6 +153,7 @@ class _FaceRun:
         self, purpose: Purpose, steps: Calibration, in_force: Callable[[], EyeModel | None], aspect: float
     ) -> None:
         self.purpose, self.steps = purpose, steps
+        self.counts_as: tuple[Entry, ...] = (_ENTRIES[purpose],)
         self._in_force, self._aspect = in_force, aspect
         self._recorded: list[tuple[ScreenPoint, float, list[tuple[float, Features]]]] = []
 
@@ -166,7 +168,7 @@ class _FaceRun:
         self.steps.feed(reading.t, features)
 
     def judge(self) -> Outcome:
-        counts_as, estimator = (ENTRIES[self.purpose],), GazeEstimator(calibration=self._in_force())
+        counts_as, estimator = self.counts_as, GazeEstimator(calibration=self._in_force())
         if self.purpose == "recentre":
             estimator.recentre(self.steps.looks[0], self.steps.points[0])
             return Outcome(counts_as, True, "Re-centred.", calibration=estimator.calibration)

@@ -15,6 +15,7 @@ from gazearm.control.scene.geometry import Point
 from gazearm.control.table_watch import TableWatch
 from gazearm.errors import InputError
 from gazearm.hardware.arm import ArmState
+from gazearm.hardware.camera import Frame
 from gazearm.hardware.table.mapping import CameraMapping, coverage_problem
 from gazearm.live.inputs.bench import Feed
 
@@ -25,7 +26,11 @@ class TableSource:
     guards = False
 
     def __init__(self) -> None:
-        self.image: NDArray[Any] | None = None
+        self.frame: Frame | None = None  # the newest
+
+    @property
+    def image(self) -> NDArray[Any] | None:
+        return frame.image if (frame := self.frame) else None
 
     @property
     def status(self) -> str:
@@ -57,7 +62,7 @@ class TableSource:
 class CameraTable(TableSource):
     """Until the scene has a mapping for the camera, it gives pictures but no view, so the gate stays shut.
 
-    Its own thread does the watching, and hands over `image` and the newest view. Only `use` and `close` ever wait.
+    Its own thread does the watching, and hands over `frame` and the newest view. Only `use` and `close` ever wait.
     """
 
     guards = True
@@ -131,7 +136,7 @@ class CameraTable(TableSource):
     def _follow_camera(self) -> None:
         while not self.camera.ended:
             if frame := self.camera.next(0.1):
-                self.image = frame.image
+                self.frame = frame
                 with self._lock:
                     arm, places, held = self._known
                     # For a tick after a change of scene, the controller's objects are still the old scene's.

@@ -105,10 +105,15 @@ const STEPS = {
     const height = el("input", { type: "number", min: 30, max: 300, placeholder: "Better if measured" });
     const heightMm = () => (height.value ? 10 * height.value : null);
     const [view, result] = [cameraView(), el("strong")];
+    const measure = button("Measure the delay", () => link.ask("MeasureDelay"), { className: "primary" });
     const clickable = picker(view, (at) => link.ask("ClickTip", { at, lens_height_mm: heightMm() }));
     body.append(p("Fix the camera so that it looks straight down. ", fileLink("sheet.pdf", "Print the sheet"), " at 100%, turn the arm aside, and lay the sheet against the base. With no printer, clear the table and click the tool's tip at a few places instead: the arm will move."),
-      row(el("label", {}, el("span", {}, "From the table to the lens (cm)"), height), button("Turn the arm aside", () => link.ask("TurnAside")), button("Read the sheet", () => link.ask("ReadSheet", { lens_height_mm: heightMm() }), { className: "primary" }), button("Click the tip instead", () => link.ask("BeginClicks"))), el("br"), p(result), clickable);
-    return ({ clicks, error_mm }) => say(result, clicks ? `Once the arm is still, click the tool's tip (${clicks.join(" of ")}).` : error_mm === null ? "" : `The camera is set up, to within ${error_mm.toFixed(1)} mm. Take the sheet away.`);
+      row(el("label", {}, el("span", {}, "From the table to the lens (cm)"), height), button("Turn the arm aside", () => link.ask("TurnAside")), button("Read the sheet", () => link.ask("ReadSheet", { lens_height_mm: heightMm() }), { className: "primary" }), button("Click the tip instead", () => link.ask("BeginClicks")), measure), el("br"), p(result), clickable);
+    return ({ clicks, error_mm, delay_s }) => {
+      const delay = delay_s === null ? "Take the sheet away, stand clear, and measure its delay: the arm will make a few short strokes." : `It is ${delay_s.toFixed(2)} s late, which the arm will allow for.`;
+      measure.hidden = error_mm === null || Boolean(clicks);
+      say(result, clicks ? `Once the arm is still, click the tool's tip (${clicks.join(" of ")}).` : error_mm === null ? "" : `The camera is set up, to within ${error_mm.toFixed(1)} mm. ${delay}`);
+    };
   },
 
   table(body, link, panel) {
