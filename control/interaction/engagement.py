@@ -2,9 +2,12 @@
 
 import math
 
+from gazearm.control.interaction.selection import Moment
+from gazearm.gaze.intent.decoder import REST
 from gazearm.gaze.intent.model import ScreenPoint
 
 _SETTLES_S = (2.5, 5.0)
+_INSISTS_S = 2.2
 _SAME_PLACE = 0.08  # in screens
 
 
@@ -14,8 +17,16 @@ class Engagement:
 
     def acted(self) -> None:
         """They have done something that was plainly meant."""
-        self.idle_s = 0.0
+        self.idle_s = self._insisted_s = 0.0
         self._places: list[ScreenPoint] = []
+
+    def follow(self, now: Moment) -> None:
+        """Call every tick. A gaze that keeps to the controls for long enough means it, however it wavers."""
+        self.idle_s += now.elapsed_s
+        if not now.looking_away:
+            self._insisted_s = max(self._insisted_s + (-0.7 if now.label == REST else 1) * now.watching_s, 0.0)
+        if self._insisted_s > _INSISTS_S:
+            self.acted()
 
     def looked_at_table(self, place: ScreenPoint, spread: ScreenPoint) -> None:
         apart = max(_SAME_PLACE, math.hypot(*spread))

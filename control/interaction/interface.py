@@ -173,10 +173,8 @@ class Interface:
             return
         if self.phase not in SLEEPING:
             perception.learn(now, self._expected)
-        under_way = (
-            self.action or self.mode.trip is Trip.UNDER_WAY or max(self.dwell.progress.values(), default=0) > 0.5
-        )
-        if under_way or now.barred or self.navigator.hands_matter:
+        pressing = any(filled > 0.5 for filled in self.dwell.progress.values())
+        if pressing or self.action or self.mode.trip is Trip.UNDER_WAY or now.barred or self.navigator.hands_matter:
             perception.be_patient()
         elif self.mode.is_chosen(now):
             slots = self.layout.slots

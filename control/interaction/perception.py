@@ -118,7 +118,7 @@ class Perception:
                 self.engagement.looked_at_table((u, v), now.spread)
         if self._fixations.is_settled:
             self._settled_label = now.label
-        self.engagement.idle_s += now.elapsed_s
+        self.engagement.follow(now)
 
     def confirmed(self, place: ScreenPoint) -> None:
         """The look that is going on has turned out to be at this place."""

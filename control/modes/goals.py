@@ -25,6 +25,7 @@ _EVIDENCE_S = 0.1
 _WORST_MISFIT = 3.0
 _THERE_MM = 8.0  # nobody steers toward a goal that is this near
 _NEAR_MM = 22.0  # and they look at the table to stop within about this
+_REACHED_MM = 12.0
 _BIN_MM = 5.0
 
 
@@ -171,7 +172,10 @@ class GoalBelief:
         return float(_mass_beyond(self._goals, self._belief, *here, distance_mm))
 
     def _begin(self, look: Point | None) -> None:
-        self._before = (1 - _CHANGE_OF_MIND) * self._belief + _CHANGE_OF_MIND * self._prior
+        change = _CHANGE_OF_MIND
+        if self._look is None:  # whoever had come to rest at their goal, and steers again, has a new one
+            change = max(change, 1 - self.belief_beyond(self._trail[-1][1:], _REACHED_MM))
+        self._before = (1 - change) * self._belief + change * self._prior
         self._misfit = np.zeros(len(self._goals))
         self._look, self._look_s, self._excused_t = look, 0.0, -math.inf
 

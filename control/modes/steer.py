@@ -108,7 +108,7 @@ class Steer(Mode):
             # Imprecise gaze wanders onto arrows more, and a look halfway to the table view may be meant for it.
             dwell_s = self.context.settings.dwell_s * _by(now, _START_DWELLS) * (0.5 + 0.5 * self._imprecision)
             dwell_s *= 1 + min(math.exp(min(_by(now, _CLEAR_LEAD) - now.lead, 5) - 1), 6)
-            dwell_s *= 1 + self._false_starts
+            dwell_s *= 1 + self._false_starts * now.settled
             if engaged and self._last:
                 dx, dy = layout.directions[now.label]
                 onward = dx * self._last[0] + dy * self._last[1] > _NEIGHBOUR_COS
