@@ -20,6 +20,10 @@ class Engagement:
         self.idle_s = self._insisted_s = 0.0
         self._places: list[ScreenPoint] = []
 
+    def nudged(self) -> None:
+        """They have moved the arm a little, as a misread look at the table would too."""
+        self.idle_s = 0.0
+
     def follow(self, now: Moment) -> None:
         """Call every tick. A gaze that keeps to the controls for long enough means it, however it wavers."""
         self.idle_s += now.elapsed_s

@@ -8,7 +8,8 @@ from gazearm.control.interaction.actions import Action, Switch, second_try
 from gazearm.control.interaction.buttons import Buttons
 from gazearm.control.interaction.handling import Objects
 from gazearm.control.interaction.layout import Layout
-from gazearm.control.interaction.perception import Expectation, Perception
+from gazearm.control.interaction.lost import Expectation
+from gazearm.control.interaction.perception import Perception
 from gazearm.control.interaction.phases import BUTTONS, CONFIRMING, DRIVING, FINISHING, SLEEPING, Phase
 from gazearm.control.interaction.reasons import GaveUp, Waiting
 from gazearm.control.interaction.selection import Dwell, Moment
@@ -177,8 +178,7 @@ class Interface:
         if pressing or self.action or self.mode.trip is Trip.UNDER_WAY or now.barred or self.navigator.hands_matter:
             perception.be_patient()
         elif self.mode.is_chosen(now):
-            slots = self.layout.slots
-            perception.check(now, [*self.arrows.values(), *(slots[slot] for slot in self.buttons.values())])
+            perception.check(now, self._expected)
         if now.t > self._planned_t + _REPLAN_EVERY_S and not now.arm.moving and not self.navigator.minds_hands:
             self._planned_t, confusion = now.t, perception.confusion()
             if np.abs(confusion - self.navigator.confusion).max() > 0.05:

@@ -2,8 +2,8 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,25 +13,42 @@ from gazearm.control.interaction.selection import Moment
 from gazearm.gaze.intent.decoder import MIN_SPREAD, OFF_SCREEN_MARGIN, IntentDecoder
 from gazearm.gaze.intent.model import ScreenPoint
 
-# How long a stare must last, and for what share of that time. The longer leaves room for a look away and back.
-_SHORT_STARE = (1.9, 0.9)
-_LONG_STARE = (4.0, 0.72)
+_SHORT_S, _LONG_S = 2.1, 4.0
+_UNBROKEN, _STEADY = 0.9, 0.72  # shares of the time. The second leaves room for a look away and back
 _STARE_SPREADS = 2.0
 _SHAKE_STEPS = 6.0
-_OFF_CENTRE = 0.18  # of the way to the nearest control
-_CONFUSABLE = 2.5  # spreads
+_ON_SPREADS, _CONFUSABLE_SPREADS = 1.2, 2.5
 _JUST_MOVED_S = 5.0
+_FORGIVEN_AFTER_S = 4.0  # of steering, for each step of patience
 _MOST_PATIENCE = 32.0
 _EVERY_S = 0.2
 
 
-class _Stare(NamedTuple):
-    middle: ScreenPoint
-    steadiness: float  # the share of the samples that are near it
+@dataclass(frozen=True)
+class Expectation:
+    """What the person has reason to look at just now."""
+
+    controls: dict[ScreenPoint, float]  # with how much sense each makes
+    sights: list[ScreenPoint]  # the things in the table view
+
+
+@dataclass(frozen=True)
+class _Stare:
+    """Where the gaze has kept to lately. Distances are in spreads, from where a look at each thing should land."""
+
+    steadiness: float
+    control: ScreenPoint  # the nearest
+    to_control: float
+    to_centre: float
+    to_sight: float
+
+    def leans_out(self, share: float) -> bool:
+        """Whether it is at least this share of the way from the middle to the control."""
+        return self.to_centre > max(1.0, share * (self.to_centre + self.to_control))
 
 
 class Lostness:
-    """The sign is a stare at one place that gets nothing done."""
+    """The sign is a stare at one place that gets nothing done. It must last longer if it could be only watching."""
 
     def __init__(self) -> None:
         self._patience = 1.0
@@ -46,57 +63,54 @@ class Lostness:
         self._fruitless.clear()
 
     def suspect(
-        self, now: Moment, engagement: Engagement, decoder: IntentDecoder, controls: Sequence[ScreenPoint]
+        self, now: Moment, engagement: Engagement, decoder: IntentDecoder, expected: Callable[[], Expectation]
     ) -> ScreenPoint | None:
-        """Call every tick. If the gaze seems lost, the place that it was most likely meant for."""
+        """Call every tick. If the gaze seems lost, the control that it was most likely meant for."""
         if now.arm.moving and engagement.idle_s < _EVERY_S:
-            self._moved_t, self._patience = now.t, max(self._patience - now.elapsed_s, 1.0)
+            self._moved_t, self._patience = now.t, max(self._patience - now.elapsed_s / _FORGIVEN_AFTER_S, 1.0)
             self._fruitless.clear()
         elif now.sample:
             self._fruitless.append((now.t, *now.sample))
-        if now.t < self._checked_t + _EVERY_S or now.arm.moving or not controls:
+        if now.t < self._checked_t + _EVERY_S or now.arm.moving:
             return None
-        self._checked_t, long_s = now.t, self._patience * _LONG_STARE[0] * (1 + engagement.roaming**2)
-        while len(self._fruitless) > 1 and self._fruitless[1][0] <= now.t - long_s:
+        self._checked_t, long_s = now.t, self._patience * _LONG_S * (1 + engagement.roaming**2)
+        while len(self._fruitless) > 1 and self._fruitless[1][0] <= now.t - 2 * long_s:
             self._fruitless.popleft()
-        stare = self._stare(now, long_s)
-        is_short = not (stare and stare.steadiness > _LONG_STARE[1])
-        if is_short and self._patience == 1 and engagement.roaming < 0.5 and now.t < self._moved_t + _JUST_MOVED_S:
-            short = self._stare(now, _SHORT_STARE[0])
-            if (
-                short
-                and short.steadiness > _SHORT_STARE[1]
-                and (meant := _meant(short, decoder, controls, _OFF_CENTRE))
-            ):
-                return meant
+
+        was_steering = self._patience < 2 and engagement.roaming < 0.5
+        if was_steering and now.t < self._moved_t + _JUST_MOVED_S:
+            stare = self._stare(now, _SHORT_S, decoder, expected)
+            if stare and stare.steadiness > _UNBROKEN and stare.leans_out(0.3) and stare.to_sight > _ON_SPREADS:
+                return stare.control
+        stare = self._stare(now, long_s, decoder, expected)
+        if stare and stare.to_sight <= _ON_SPREADS:
+            stare = self._stare(now, 2 * long_s, decoder, expected)
         if stare is None:
             return None
-        # Gaze that is too wild to stare still shows where it keeps to. A stare at the middle is usually only a rest.
-        return _meant(stare, decoder, controls, 0.5 if is_short else 0.0 if decoder.is_in_doubt else _OFF_CENTRE)
+        if stare.steadiness < _STEADY:  # gaze that is too wild to stare still shows where it keeps to
+            return stare.control if stare.leans_out(0.5) else None
+        # A stare at the middle is only a rest, unless a control may be landing there.
+        may_be_control = stare.to_control < _CONFUSABLE_SPREADS or (was_steering and decoder.is_in_doubt)
+        return stare.control if stare.leans_out(0.18 + 0.2 * engagement.roaming) or may_be_control else None
 
-    def _stare(self, now: Moment, lasting_s: float) -> _Stare | None:
+    def _stare(
+        self, now: Moment, lasting_s: float, decoder: IntentDecoder, expected: Callable[[], Expectation]
+    ) -> _Stare | None:
+        """None unless nothing has come of the gaze for that long, and it has been on or near the screen."""
         if not self._fruitless or now.t - self._fruitless[0][0] < lasting_s:
             return None
         points = np.array([(u, v) for t, u, v in self._fruitless if t > now.t - lasting_s])
         if len(points) < 2 * lasting_s:
             return None
-        u, v = np.median(points, axis=0).tolist()
+        u, v = middle = np.median(points, axis=0).tolist()
+        if decoder.beyond_screen((u, v)) > OFF_SCREEN_MARGIN or not (expectation := expected()).controls:
+            return None
         # The tracker may have become far less steady than it was at calibration.
         shake = np.median(np.abs(np.diff(points, axis=0)), axis=0)
         reach = np.maximum(_STARE_SPREADS * np.clip(now.spread, MIN_SPREAD, 0.07), _SHAKE_STEPS * shake)
-        return _Stare((u, v), float((np.linalg.norm((points - (u, v)) / reach, axis=1) < 1).mean()))
-
-
-def _meant(
-    stare: _Stare, decoder: IntentDecoder, controls: Sequence[ScreenPoint], least_share: float
-) -> ScreenPoint | None:
-    """The nearest control, if the stare is on the screen and at least this share of the way to it from the middle."""
-    if decoder.beyond_screen(stare.middle) > OFF_SCREEN_MARGIN:
-        return None
-    scale = np.clip(decoder.model.spread, MIN_SPREAD, (0.1, 0.14))
-    landings = decoder.model.expected([CENTRE, *controls])
-    to_centre, *to_controls = np.linalg.norm((landings - stare.middle) / scale, axis=1).tolist()
-    nearest = min(to_controls)
-    if least_share and nearest > _CONFUSABLE and to_centre < max(1.0, least_share * (to_centre + nearest)):
-        return None
-    return controls[to_controls.index(nearest)] if least_share < 0.5 or nearest < to_centre else None
+        controls = list(expectation.controls)
+        misses = decoder.model.expected([CENTRE, *controls, *expectation.sights]) - middle
+        to_centre, *rest = np.linalg.norm(misses / np.clip(now.spread, MIN_SPREAD, (0.1, 0.14)), axis=1).tolist()
+        to_control, control = min(zip(rest, controls, strict=False))
+        steadiness = float((np.linalg.norm((points - middle) / reach, axis=1) < 1).mean())
+        return _Stare(steadiness, control, to_control, to_centre, min(rest[len(controls) :], default=math.inf))

@@ -1,14 +1,14 @@
 """From gaze samples to what is being looked at, while the tracker's error changes."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from gazearm.control.interaction.engagement import Engagement
 from gazearm.control.interaction.layout import ARROWS, CENTRE, Layout
-from gazearm.control.interaction.lost import Lostness
+from gazearm.control.interaction.lost import Expectation, Lostness
 from gazearm.control.interaction.selection import Moment
 from gazearm.control.messages import RIDE_OUT_S, Announce, GazeSample, Observation
 from gazearm.control.routing.navigator import grid_direction
@@ -25,19 +25,12 @@ _LEAST_SLIP = neighbour_slip(0.96)  # even perfect gaze means the wrong arrow no
 # Each pair is for someone who is busy with the controls and for someone who has settled down to watch.
 _REST_WEIGHT = (1.2, 4.0)
 _AT_CONTROL, _AT_CENTRE, _IN_VIEW = (0.55, 0.05), (0.25, 0.12), (0.14, 0.76)
-_GLANCE_S = 0.5
+_GLANCE_S, _STARE_S = 0.5, 2.2
 _HEAD_MOVED_CHANCE = 0.5
 _AT_EDGE = 0.03  # a look further out may be at the real arm, and must never be learnt as drift
+_COARSE_SPREAD = 0.08
 _AGAIN_S = 25.0
 _POOR_MARGIN = 2.5
-
-
-@dataclass(frozen=True)
-class Expectation:
-    """What the person has reason to look at just now."""
-
-    controls: dict[ScreenPoint, float]  # with how much sense each makes
-    sights: list[ScreenPoint]  # things in the table view
 
 
 class Perception:
@@ -57,6 +50,14 @@ class Perception:
     @property
     def model(self) -> GazeModel:
         return self.decoder.model
+
+    @property
+    def wariness(self) -> float:
+        """0 to 1: how likely a look that is read as a control is to be a misread look at the table."""
+        if not self.model.anchors:  # a pointer is never misread
+            return 0.0
+        coarseness = min(max(math.hypot(*self.model.spread) / _COARSE_SPREAD - 0.5, 0.0), 1.0)
+        return max(self.engagement.roaming, coarseness * self.engagement.settled)
 
     def use(self, model: GazeModel, layout: Layout, adapts: bool) -> None:
         self._layout = layout
@@ -80,7 +81,7 @@ class Perception:
         return np.asarray((kept * measured + (1 - kept) * np.eye(8)) @ _LEAST_SLIP)
 
     def see(self, now: Observation, arm: ArmState, elapsed_s: float, weights: dict[str, float]) -> Moment:
-        weights = weights | {REST: _between(_REST_WEIGHT, self.engagement.roaming)}
+        weights = weights | {REST: _between(_REST_WEIGHT, round(self.wariness, 1))}
         if weights != self._offered:
             self.decoder.offer(weights)
             self._offered = weights
@@ -127,10 +128,10 @@ class Perception:
             self._fixations.forget()
             self._follow_drift()
 
-    def check(self, now: Moment, controls: Sequence[ScreenPoint]) -> None:
+    def check(self, now: Moment, expected: Callable[[], Expectation]) -> None:
         """Call in each tick in which a look ought to get something done. It may begin a cue."""
-        if self._drift and (first := self._lostness.suspect(now, self.engagement, self.decoder, controls)):
-            self.cue = Cue(self._drift, self._layout.cue_places(controls), first, now.t)
+        if self._drift and (first := self._lostness.suspect(now, self.engagement, self.decoder, expected)):
+            self.cue = Cue(self._drift, self._layout.cue_places(expected().controls), first, now.t)
             self._announce("cued", "")
 
     def ask(self, cue: Cue, now: Moment) -> Answer:
@@ -145,7 +146,7 @@ class Perception:
             self._follow_drift()
             self._lostness.answered(needed and self.engagement.roaming < 1)
             self._recalled_t = now.t
-            self.engagement.idle_s = 0.0
+            self.engagement.nudged()
             self._announce("cue_followed", "")
         elif cue.answer is Answer.IGNORED:
             self._lostness.answered(needed=False)
@@ -172,6 +173,12 @@ class Perception:
         sense, view = np.array(list(expected.controls.values())), [*self._layout.rest_points, *expected.sights]
         roaming = self.engagement.roaming
         at_control, at_centre, in_view = (_between(pair, roaming) for pair in (_AT_CONTROL, _AT_CENTRE, _IN_VIEW))
+        # A look that the table view could explain must not draw the controls in toward it, one small step at a time.
+        inside = np.abs(fixation.centre - self.model.expected(CENTRE)[0]) < np.add(
+            self._layout.overview.half_size, self.model.spread
+        )
+        if inside.all() and fixation.lasted_s < _STARE_S:
+            at_control *= 0.05
         chances = np.r_[at_control * sense / sense.sum(), at_centre, np.full(len(view), in_view / len(view))]
         extents = np.zeros((len(chances), 2))
         extents[len(sense)], extents[len(sense) + 1 :] = 0.02, self._layout.rest_extent

@@ -1,5 +1,7 @@
 """What the participant can see of the controller, and where on the screen it is."""
 
+import math
+
 from gazearm.control.controller import Controller
 from gazearm.control.interaction.layout import CENTRE
 from gazearm.control.interaction.phases import CONFIRMING
@@ -7,6 +9,7 @@ from gazearm.errors import InputError
 from gazearm.files import suggest
 from gazearm.gaze.intent.model import ScreenPoint
 
+_NEAR_ENOUGH = math.cos(math.radians(52))  # between two arrows, either will do
 BUTTON_NAMES = ["confirm", "pick", "place", "sleep", "wake", "stop"]
 
 
@@ -26,8 +29,13 @@ class Screen:
 
     def arrow(self, dx: float, dy: float) -> ScreenPoint:
         """To go along (dx, dy) in the arm's frame. Where the arrows take turns, at the table until it is that one's."""
-        layout, name = self.controller.layout, self.controller.layout.arrow_for(dx, dy)
-        return self.controller.interface.arrows.get(name, self.rest) if layout.arrows else layout.ring[name]
+        layout = self.controller.layout
+        if not layout.sideways:
+            return (layout.arrows or layout.ring)[layout.arrow_for(dx, dy)]
+        for name, place in self.controller.interface.arrows.items():
+            if layout.directions[name][0] * dx + layout.directions[name][1] * dy > _NEAR_ENOUGH * math.hypot(dx, dy):
+                return place
+        return self.rest
 
     def on_screen(self, x: float, y: float) -> ScreenPoint:
         """At a place on the table, or at the nearest edge of a zoomed view that leaves it out."""

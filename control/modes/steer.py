@@ -57,6 +57,8 @@ class Steer(Mode):
         self._infer(now)
         self._false_starts = max(self._false_starts - now.elapsed_s / _FALSE_START_FADES_S, 0.0)
         if self.held and self._driven_s > self._deliberate_s and now.arm.moving:
+            self.context.perception.engagement.nudged()
+        if self.held and self._driven_s > _DELIBERATE_S[1] and now.arm.moving:
             self._false_starts = 0.0
             self.context.perception.engagement.acted()
         if self.hold_is_over(now.label, bool(self.held) or (now.label in layout.arrows and self.is_chosen(now)), now):
@@ -73,7 +75,8 @@ class Steer(Mode):
             return None
         ramp = (now.t - self._ramp_from_t + 1e-3) / max(self._ramp_s, 1e-3)
         ramp_mm_s = (
-            _FIRST_SPEED_MM_S * (1 - 0.6 * self._wariness()) + min(ramp, 1) ** 2 * self.context.settings.speed_mm_s
+            _FIRST_SPEED_MM_S * (1 - 0.6 * self.context.perception.wariness)
+            + min(ramp, 1) ** 2 * self.context.settings.speed_mm_s
         )
         return wish if wish.speed_mm_s <= ramp_mm_s else Wish(wish.x, wish.y, ramp_mm_s)
 
@@ -102,7 +105,9 @@ class Steer(Mode):
             return
         self.held = None
         # Someone in the middle of a reach is believed sooner than someone who has only been watching.
-        engaged = now.t - self._last_t < min(_ENGAGED_S, 2 * self._driven_s) * (1 - 0.9 * self._wariness())
+        engaged = now.t - self._last_t < min(_ENGAGED_S, 2 * self._driven_s) * (
+            1 - 0.9 * self.context.perception.wariness
+        )
         dwell_s: float | None = None
         if now.label in layout.arrows:
             # Imprecise gaze wanders onto arrows more, and a look halfway to the table view may be meant for it.
@@ -123,12 +128,8 @@ class Steer(Mode):
                 self._deliberate_s = _by(now, _DELIBERATE_S)
                 if self.context.model.anchors:
                     self._false_starts = min(self._false_starts + now.settled, _MOST_FALSE_STARTS)
-                self._ramp_s = _by(now, _RAMP_S) + self._wariness() * _WARY_RAMP_S
+                self._ramp_s = _by(now, _RAMP_S) + self.context.perception.wariness * _WARY_RAMP_S
                 self.context.announce("selected", now.label)
-
-    def _wariness(self) -> float:
-        """0 to 1. Someone who is looking about the table is misread now and then, unless their gaze is a pointer."""
-        return self.context.perception.engagement.roaming if self.context.model.anchors else 0.0
 
     def _assisted(self, now: Moment, direction: Point) -> Wish | None:
         navigator, settings = self.context.navigator, self.context.settings

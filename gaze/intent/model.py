@@ -16,7 +16,7 @@ ScreenPoint = tuple[float, float]
 
 MIN_SAMPLES_A_LOOK = 5
 _MIN_GAIN = 0.2  # how far the gaze must move across the screen, relative to the target
-_UP_FROM_DOWN_SPREADS = 1.5
+_UP_FROM_DOWN_SPREADS = 1.8
 _OFFSET_SD = 0.1
 _LOCAL_LENGTH = 0.3
 # People differ in whether their bias is one offset, a stretch, or different in each region; the looks choose.
