@@ -6,9 +6,12 @@ from gazearm.control.interaction.selection import Moment
 from gazearm.gaze.intent.decoder import REST
 from gazearm.gaze.intent.model import ScreenPoint
 
+MEANT_S = 2.2  # longer than a watcher's gaze stays in one place
+
 _SETTLES_S = (2.5, 5.0)
-_INSISTS_S = 2.2
 _SAME_PLACE = 0.08  # in screens
+_INSISTENCE_FADES = 0.5  # seconds for each second of looking at something else
+_FREE_LOOKS, _ROAMING_LOOKS = 1, 4
 
 
 class Engagement:
@@ -17,33 +20,44 @@ class Engagement:
 
     def acted(self) -> None:
         """They have done something that was plainly meant."""
-        self.idle_s = self._insisted_s = 0.0
+        self.idle_s = self._looks = 0.0
         self._places: list[ScreenPoint] = []
+        self._insisted_s: dict[str, float] = {}
 
     def nudged(self) -> None:
         """They have moved the arm a little, as a misread look at the table would too."""
         self.idle_s = 0.0
 
-    def follow(self, now: Moment) -> None:
-        """Call every tick. A gaze that keeps to the controls for long enough means it, however it wavers."""
-        self.idle_s += now.elapsed_s
-        if not now.looking_away:
-            self._insisted_s = max(self._insisted_s + (-0.7 if now.label == REST else 1) * now.watching_s, 0.0)
-        if self._insisted_s > _INSISTS_S:
-            self.acted()
+    def hopped(self) -> None:
+        """They have gone from one arrow to a very different one, as misread looks about the table would."""
+        self._looks += 0.6
 
     def looked_at_table(self, place: ScreenPoint, spread: ScreenPoint) -> None:
         apart = max(_SAME_PLACE, math.hypot(*spread))
         if self.roaming < 1 and all(math.dist(place, other) > apart for other in self._places):
             self._places.append(place)
+            self._looks += 1
+
+    def follow(self, now: Moment) -> None:
+        """Call every tick. A gaze that keeps to one control for long enough means it, however it wavers."""
+        self.idle_s += now.elapsed_s
+        if now.looking_away:
+            return
+        insisted_s = self._insisted_s.get(now.label, 0.0) + now.watching_s
+        faded_s = _INSISTENCE_FADES * now.watching_s
+        self._insisted_s = {label: was_s - faded_s for label, was_s in self._insisted_s.items() if was_s > faded_s}
+        if now.label != REST:
+            self._insisted_s[now.label] = insisted_s
+            if insisted_s > MEANT_S:
+                self.acted()
 
     @property
     def roaming(self) -> float:
-        """0 to 1, as the gaze goes from place to place on the table. The first is only the look that stopped the arm.
+        """0 to 1, as the gaze goes from place to place. The first is only the look that stopped the arm.
 
         Someone whose looks at a control are being misread keeps to one or two places.
         """
-        return min(max(len(self._places) - 1, 0) / 3, 1.0)
+        return min(max(self._looks - _FREE_LOOKS, 0) / (_ROAMING_LOOKS - _FREE_LOOKS), 1.0)
 
     @property
     def settled(self) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazearm.control.interaction.engagement import Engagement
+from gazearm.control.interaction.engagement import MEANT_S, Engagement
 from gazearm.control.interaction.layout import CENTRE
 from gazearm.control.interaction.selection import Moment
 from gazearm.gaze.intent.decoder import MIN_SPREAD, OFF_SCREEN_MARGIN, IntentDecoder
@@ -66,7 +66,7 @@ class Lostness:
         self, now: Moment, engagement: Engagement, decoder: IntentDecoder, expected: Callable[[], Expectation]
     ) -> ScreenPoint | None:
         """Call every tick. If the gaze seems lost, the control that it was most likely meant for."""
-        if now.arm.moving and engagement.idle_s < _EVERY_S:
+        if now.arm.moving and engagement.idle_s < MEANT_S:
             self._moved_t, self._patience = now.t, max(self._patience - now.elapsed_s / _FORGIVEN_AFTER_S, 1.0)
             self._fruitless.clear()
         elif now.sample:

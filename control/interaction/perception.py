@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gazearm.control.interaction.engagement import Engagement
+from gazearm.control.interaction.engagement import MEANT_S, Engagement
 from gazearm.control.interaction.layout import ARROWS, CENTRE, Layout
 from gazearm.control.interaction.lost import Expectation, Lostness
 from gazearm.control.interaction.selection import Moment
@@ -25,7 +25,7 @@ _LEAST_SLIP = neighbour_slip(0.96)  # even perfect gaze means the wrong arrow no
 # Each pair is for someone who is busy with the controls and for someone who has settled down to watch.
 _REST_WEIGHT = (1.2, 4.0)
 _AT_CONTROL, _AT_CENTRE, _IN_VIEW = (0.55, 0.05), (0.25, 0.12), (0.14, 0.76)
-_GLANCE_S, _STARE_S = 0.5, 2.2
+_GLANCE_S = 0.5
 _HEAD_MOVED_CHANCE = 0.5
 _AT_EDGE = 0.03  # a look further out may be at the real arm, and must never be learnt as drift
 _COARSE_SPREAD = 0.08
@@ -174,10 +174,8 @@ class Perception:
         roaming = self.engagement.roaming
         at_control, at_centre, in_view = (_between(pair, roaming) for pair in (_AT_CONTROL, _AT_CENTRE, _IN_VIEW))
         # A look that the table view could explain must not draw the controls in toward it, one small step at a time.
-        inside = np.abs(fixation.centre - self.model.expected(CENTRE)[0]) < np.add(
-            self._layout.overview.half_size, self.model.spread
-        )
-        if inside.all() and fixation.lasted_s < _STARE_S:
+        view_half = np.add(self._layout.overview.half_size, self.model.spread)
+        if fixation.lasted_s < MEANT_S and (np.abs(fixation.centre - self.model.expected(CENTRE)) < view_half).all():
             at_control *= 0.05
         chances = np.r_[at_control * sense / sense.sum(), at_centre, np.full(len(view), in_view / len(view))]
         extents = np.zeros((len(chances), 2))

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from gazearm.control.interaction.engagement import MEANT_S
 from gazearm.control.interaction.selection import Moment
 from gazearm.control.modes.goals import GoalBelief
 from gazearm.control.modes.mode import Context, Mode
@@ -23,7 +24,8 @@ _START_DWELLS = (0.33, 0.62)
 _RAMP_S = (0.0, 0.6)
 _CLEAR_LEAD = (2.0, 2.8)
 _WARY_RAMP_S = 2.4
-_DELIBERATE_S = (0.5, 2.2)
+_NUDGE_S = 0.5
+_WAVER_S = 0.5
 _MOST_FALSE_STARTS = 3
 _FALSE_START_FADES_S = 90.0
 _UNASSISTED_OVERRUN_MM = 19.0  # with nothing to stop it in time, the arm runs on this far during a reaction
@@ -41,26 +43,19 @@ class Steer(Mode):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._goals = GoalBelief(context.navigator, context.settings.directions, context.model.reaction_s)
-        self._imprecision = min(1.0, math.hypot(*context.model.spread) / 0.12)
         self._false_starts = 0.0
         self._ramp_s = _RAMP_S[0]
         self._last: Point | None = None
         self._last_t = -math.inf
-        self._driven_s = 0.0
+        self._driven_s = self._onward_s = 0.0
         self._ramp_from_t = -math.inf
-        self._deliberate_s = 0.0
         self._tip: Point = (0.0, 0.0)
 
     def step(self, now: Moment) -> Wish | None:
         layout = self.context.layout
         self.reason = self.idle_reason
         self._infer(now)
-        self._false_starts = max(self._false_starts - now.elapsed_s / _FALSE_START_FADES_S, 0.0)
-        if self.held and self._driven_s > self._deliberate_s and now.arm.moving:
-            self.context.perception.engagement.nudged()
-        if self.held and self._driven_s > _DELIBERATE_S[1] and now.arm.moving:
-            self._false_starts = 0.0
-            self.context.perception.engagement.acted()
+        self._judge_drive(now)
         if self.hold_is_over(now.label, bool(self.held) or (now.label in layout.arrows and self.is_chosen(now)), now):
             return None
         self._choose_arrow(now)
@@ -69,16 +64,14 @@ class Steer(Mode):
         direction = self._last = layout.directions[self.held]
         self._last_t = now.t
         self._driven_s += now.elapsed_s
+        self._onward_s += now.elapsed_s
         wish = self._assisted(now, direction)
         if wish is None:
             self.stuck()
             return None
-        ramp = (now.t - self._ramp_from_t + 1e-3) / max(self._ramp_s, 1e-3)
-        ramp_mm_s = (
-            _FIRST_SPEED_MM_S * (1 - 0.6 * self.context.perception.wariness)
-            + min(ramp, 1) ** 2 * self.context.settings.speed_mm_s
-        )
-        return wish if wish.speed_mm_s <= ramp_mm_s else Wish(wish.x, wish.y, ramp_mm_s)
+        ramp = min((now.t - self._ramp_from_t + 1e-3) / max(self._ramp_s, 1e-3), 1)
+        first_mm_s = _FIRST_SPEED_MM_S * (1 - 0.6 * self.context.perception.wariness)
+        return replace(wish, speed_mm_s=min(wish.speed_mm_s, first_mm_s + ramp**2 * self.context.settings.speed_mm_s))
 
     def arrow_sense(self) -> dict[str, float]:
         layout = self.context.layout
@@ -99,37 +92,54 @@ class Steer(Mode):
         elif now.watching_s and now.label == REST:
             self._goals.resting(now.t, now.watching_s)
 
+    def _judge_drive(self, now: Moment) -> None:
+        """A drive that keeps on one way was meant. A short one may have been a misread look at the table."""
+        engagement = self.context.perception.engagement
+        self._false_starts = max(self._false_starts - now.elapsed_s / _FALSE_START_FADES_S, 0.0)
+        if not (self.held and now.arm.moving):
+            return
+        if self._onward_s > MEANT_S:
+            self._false_starts = self._ramp_s = 0.0
+            engagement.acted()
+        elif self._driven_s > _NUDGE_S and not engagement.settled:
+            engagement.nudged()
+
     def _choose_arrow(self, now: Moment) -> None:
-        layout = self.context.layout
+        layout, perception = self.context.layout, self.context.perception
         if self.held and now.belief[self.held] >= _RELEASE_BELIEF and now.unseen_s < _HOLD_SURVIVES_S:
             return
-        self.held = None
+        self.held, since_s = None, now.t - self._last_t
+        if now.label not in layout.arrows:
+            self.dwell.completes(now, None)
+            return
+        dx, dy = layout.directions[now.label]
+        onward = self._last is not None and dx * self._last[0] + dy * self._last[1] > _NEIGHBOUR_COS
         # Someone in the middle of a reach is believed sooner than someone who has only been watching.
-        engaged = now.t - self._last_t < min(_ENGAGED_S, 2 * self._driven_s) * (
-            1 - 0.9 * self.context.perception.wariness
-        )
-        dwell_s: float | None = None
-        if now.label in layout.arrows:
-            # Imprecise gaze wanders onto arrows more, and a look halfway to the table view may be meant for it.
-            dwell_s = self.context.settings.dwell_s * _by(now, _START_DWELLS) * (0.5 + 0.5 * self._imprecision)
-            dwell_s *= 1 + min(math.exp(min(_by(now, _CLEAR_LEAD) - now.lead, 5) - 1), 6)
-            dwell_s *= 1 + self._false_starts * now.settled
-            if engaged and self._last:
-                dx, dy = layout.directions[now.label]
-                onward = dx * self._last[0] + dy * self._last[1] > _NEIGHBOUR_COS
-                dwell_s = min(dwell_s, _RESUME_S if onward else _TURN_S)
-                if onward and now.t - self._last_t < 0.1:
-                    dwell_s = 1e-3
+        trust = 1 - 0.9 * perception.wariness if onward else float(perception.wariness < 0.5)
+        engaged = since_s < min(_ENGAGED_S, 2 * self._driven_s) * trust
+        dwell_s = self._start_dwell_s(now)
+        if engaged:
+            dwell_s = 1e-3 if onward and since_s < 0.1 else min(dwell_s, _RESUME_S if onward else _TURN_S)
         # Doubt between two neighbouring arrows need not delay the start: the goal's pull makes up for it.
-        if self.dwell.completes(replace(now, margin=math.inf), dwell_s):
-            self.held = now.label
-            if not engaged:
-                self._ramp_from_t, self._driven_s = now.t, 0.0
-                self._deliberate_s = _by(now, _DELIBERATE_S)
-                if self.context.model.anchors:
-                    self._false_starts = min(self._false_starts + now.settled, _MOST_FALSE_STARTS)
-                self._ramp_s = _by(now, _RAMP_S) + self.context.perception.wariness * _WARY_RAMP_S
-                self.context.announce("selected", now.label)
+        if not self.dwell.completes(replace(now, margin=math.inf), dwell_s):
+            return
+        self.held = now.label
+        if not onward and self._onward_s < MEANT_S and since_s < _ENGAGED_S:
+            perception.engagement.hopped()
+        if not (engaged and onward and since_s < _WAVER_S):
+            self._onward_s = 0.0
+        if not engaged:
+            self._ramp_from_t, self._driven_s = now.t, 0.0
+            self._ramp_s = _by(now, _RAMP_S) + perception.wariness * _WARY_RAMP_S
+            self._false_starts = min(self._false_starts + perception.wariness, _MOST_FALSE_STARTS)
+            self.context.announce("selected", now.label)
+
+    def _start_dwell_s(self, now: Moment) -> float:
+        """Imprecise gaze wanders onto arrows more, and a look halfway to the table view may be meant for it."""
+        imprecision = min(1.0, math.hypot(*now.spread) / 0.12)
+        dwell_s = self.context.settings.dwell_s * _by(now, _START_DWELLS) * (0.5 + 0.5 * imprecision)
+        dwell_s *= 1 + min(math.exp(min(_by(now, _CLEAR_LEAD) - now.lead, 5) - 1), 6)
+        return dwell_s * (1 + self._false_starts * now.settled)
 
     def _assisted(self, now: Moment, direction: Point) -> Wish | None:
         navigator, settings = self.context.navigator, self.context.settings
