@@ -13,9 +13,11 @@ _MAX_STARE_S = 11.3  # for wandering gaze, with any brief looks away
 _LOOK_AWAY_S = 0.3
 _FIRM_LOOK_AWAY_S = 2.5
 _STEADY = 0.03  # in screens: gaze that scatters less than this never wanders off by itself
-_WANDER_S = 9.0  # for each screen of scatter: about the longest that real webcam gaze stays off by itself
-_REACH_SCATTERS = 2.5
-_REACH = (0.1, 0.27)  # least and most, as shares of the screen
+# For each screen of scatter, about the longest that real webcam gaze stays off by itself. By the end of a hold, the
+# look has shown how far it wanders, and less need be assumed.
+_WANDER_S = (9.0, 4.0)
+_REACH_SCATTERS = 3.0
+_REACH = (0.1, 0.29)  # least and most, as shares of the screen
 _SETTLES_S = 1.5
 
 
@@ -35,7 +37,8 @@ class _Look:
             self.away_s += now.watching_s
             return
         if now.watching_s:
-            self.longest_wander_s = max(self.longest_wander_s, self.away_s)
+            if self.lasted_s < MAX_HOLD_S:  # after that, they have reason to look away
+                self.longest_wander_s = max(self.longest_wander_s, self.away_s)
             self.away_s = max(self.away_s - 3 * now.watching_s, 0.0)
         if now.sample:
             self._samples.append(now.sample)
@@ -79,14 +82,15 @@ class HoldLimit:
         if hold := self._hold:
             hold.follow(label, now)
             unsteady = hold.scatter > _STEADY
-            needed_s = max(_WANDER_S * hold.scatter, 1.5 * hold.longest_wander_s) if unsteady else 0.0
+            wander_s = _WANDER_S[hold.lasted_s >= MAX_HOLD_S] * hold.scatter
+            needed_s = max(wander_s, 1.5 * hold.longest_wander_s) if unsteady else 0.0
             if hold.away_s >= min(max(needed_s, _LOOK_AWAY_S), _FIRM_LOOK_AWAY_S):
                 # What seemed a look of its own may have been only the start of this one.
                 before_s = hold.lasted_s if unsteady and hold.lasted_s < hold.away_s + _SETTLES_S else hold.away_s
                 self._hold, self._waited = _Look(label, before_s) if drives else None, False
         if stare := self._stare:
             stare.follow(label, now)
-            stare.lasted_s += now.elapsed_s
+            stare.lasted_s += 0.0 if now.barred and now.watching_s else now.elapsed_s
             if stare.away_s >= (_FIRM_LOOK_AWAY_S if stare.scatter > _STEADY else _LOOK_AWAY_S):
                 self._stare = None
         if drives:

@@ -175,7 +175,8 @@ class Interface:
         if self.phase not in SLEEPING:
             perception.learn(now, self._expected)
         pressing = any(filled > 0.5 for filled in self.dwell.progress.values())
-        if pressing or self.action or self.mode.trip is Trip.UNDER_WAY or now.barred or self.navigator.hands_matter:
+        held_up = (now.barred or self.navigator.hands_matter) and not self.needs_look_away
+        if pressing or held_up or self.action or self.mode.trip is Trip.UNDER_WAY:
             perception.be_patient()
         elif self.mode.is_chosen(now):
             perception.check(now, self._expected)

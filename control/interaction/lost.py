@@ -16,8 +16,9 @@ from gazearm.gaze.intent.model import ScreenPoint
 _SHORT_S, _LONG_S = 2.1, 4.0
 _UNBROKEN, _STEADY = 0.9, 0.72  # shares of the time. The second leaves room for a look away and back
 _STARE_SPREADS = 2.0
-_SHAKE_STEPS = 6.0
+_SHAKE_STEPS, _WILD_SHAKE = 6.0, 0.035
 _ON_SPREADS, _CONFUSABLE_SPREADS = 1.2, 2.5
+_MOST_SPREAD = (0.1, 0.14)
 _JUST_MOVED_S = 5.0
 _FORGIVEN_AFTER_S = 4.0  # of steering, for each step of patience
 _MOST_PATIENCE = 32.0
@@ -37,10 +38,15 @@ class _Stare:
     """Where the gaze has kept to lately. Distances are in spreads, from where a look at each thing should land."""
 
     steadiness: float
+    shake: float  # in screens, from one sample to the next
     control: ScreenPoint  # the nearest
     to_control: float
     to_centre: float
     to_sight: float
+
+    @property
+    def is_wild(self) -> bool:
+        return self.steadiness < _STEADY and self.shake > _WILD_SHAKE
 
     def leans_out(self, share: float) -> bool:
         """Whether it is at least this share of the way from the middle to the control."""
@@ -83,12 +89,14 @@ class Lostness:
             if stare and stare.steadiness > _UNBROKEN and stare.leans_out(0.3) and stare.to_sight > _ON_SPREADS:
                 return stare.control
         stare = self._stare(now, long_s, decoder, expected)
-        if stare and stare.to_sight <= _ON_SPREADS:
+        if stare and stare.is_wild and long_s < 2 * _LONG_S and not stare.leans_out(0.5):
+            stare = self._stare(now, 2 * _LONG_S, decoder, expected)
+        elif stare and stare.to_sight <= _ON_SPREADS:
             stare = self._stare(now, 2 * long_s, decoder, expected)
         if stare is None:
             return None
         if stare.steadiness < _STEADY:  # gaze that is too wild to stare still shows where it keeps to
-            return stare.control if stare.leans_out(0.5) else None
+            return stare.control if stare.leans_out(0.28 if stare.is_wild else 0.5) else None
         # A stare at the middle is only a rest, unless a control may be landing there.
         may_be_control = stare.to_control < _CONFUSABLE_SPREADS or (was_steering and decoder.is_in_doubt)
         return stare.control if stare.leans_out(0.18 + 0.2 * engagement.roaming) or may_be_control else None
@@ -109,8 +117,11 @@ class Lostness:
         shake = np.median(np.abs(np.diff(points, axis=0)), axis=0)
         reach = np.maximum(_STARE_SPREADS * np.clip(now.spread, MIN_SPREAD, 0.07), _SHAKE_STEPS * shake)
         controls = list(expectation.controls)
-        misses = decoder.model.expected([CENTRE, *controls, *expectation.sights]) - middle
-        to_centre, *rest = np.linalg.norm(misses / np.clip(now.spread, MIN_SPREAD, (0.1, 0.14)), axis=1).tolist()
-        to_control, control = min(zip(rest, controls, strict=False))
+        misses = (decoder.model.expected([CENTRE, *controls]) - middle) / np.clip(now.spread, MIN_SPREAD, _MOST_SPREAD)
+        to_centre, *to_controls = np.linalg.norm(misses, axis=1).tolist()
+        to_control, control = min(zip(to_controls, controls, strict=True))
+        to_sights = np.linalg.norm((decoder.model.expected(expectation.sights) - middle) / MIN_SPREAD, axis=1)
         steadiness = float((np.linalg.norm((points - middle) / reach, axis=1) < 1).mean())
-        return _Stare(steadiness, control, to_control, to_centre, min(rest[len(controls) :], default=math.inf))
+        return _Stare(
+            steadiness, math.hypot(*shake), control, to_control, to_centre, float(to_sights.min(initial=math.inf))
+        )

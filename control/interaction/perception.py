@@ -146,7 +146,7 @@ class Perception:
             self._follow_drift()
             self._lostness.answered(needed and self.engagement.roaming < 1)
             self._recalled_t = now.t
-            self.engagement.nudged()
+            self.engagement.acted()
             self._announce("cue_followed", "")
         elif cue.answer is Answer.IGNORED:
             self._lostness.answered(needed=False)

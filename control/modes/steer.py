@@ -24,8 +24,9 @@ _START_DWELLS = (0.33, 0.62)
 _RAMP_S = (0.0, 0.6)
 _CLEAR_LEAD = (2.0, 2.8)
 _WARY_RAMP_S = 2.4
+_MOST_DWELLS = 2.5
 _NUDGE_S = 0.5
-_WAVER_S = 0.5
+_WAVER_S = 1.0
 _MOST_FALSE_STARTS = 3
 _FALSE_START_FADES_S = 90.0
 _UNASSISTED_OVERRUN_MM = 19.0  # with nothing to stop it in time, the arm runs on this far during a reaction
@@ -126,7 +127,7 @@ class Steer(Mode):
         self.held = now.label
         if not onward and self._onward_s < MEANT_S and since_s < _ENGAGED_S:
             perception.engagement.hopped()
-        if not (engaged and onward and since_s < _WAVER_S):
+        if not (onward and since_s < _WAVER_S):
             self._onward_s = 0.0
         if not engaged:
             self._ramp_from_t, self._driven_s = now.t, 0.0
@@ -139,7 +140,7 @@ class Steer(Mode):
         imprecision = min(1.0, math.hypot(*now.spread) / 0.12)
         dwell_s = self.context.settings.dwell_s * _by(now, _START_DWELLS) * (0.5 + 0.5 * imprecision)
         dwell_s *= 1 + min(math.exp(min(_by(now, _CLEAR_LEAD) - now.lead, 5) - 1), 6)
-        return dwell_s * (1 + self._false_starts * now.settled)
+        return min(dwell_s * (1 + self._false_starts * now.settled), _MOST_DWELLS * self.context.settings.dwell_s)
 
     def _assisted(self, now: Moment, direction: Point) -> Wish | None:
         navigator, settings = self.context.navigator, self.context.settings

@@ -68,3 +68,23 @@ def _next_goal(rig: Rig, rng: random.Random) -> tuple[Point, Point]:
         return free and math.dist(place, goal) >= GOAL_DISTANCE_MM
 
     return goal, draw_place(rng, suits)
+
+
+def stare_s(condition: Condition, sittings: Sequence[Sitting], seed: int, lasting_s: float = 25.0) -> float:
+    """From the arm's first motion to its last, in an unbroken stare at an arrow. The starer follows no cue.
+
+    They calibrate with the first sitting's error, and stare with the second's.
+    """
+    side = (-1, 1)[seed % 2]
+    rig = Rig(start=(180, -200 * side), settings=condition.settings.model_copy(update={"speed_mm_s": 15}))
+    unwavering = condition.person.model_copy(update={"stray_every_s": math.inf})
+    eyes = Eyes(unwavering, seed, ReplayedError(sittings, random.Random(f"replay {seed}")))
+    rig.calibrate(eyes.look)
+    eyes.calibrated()
+    eyes.shift()
+    moving_t, began_t = [], rig.t
+    while rig.t < began_t + lasting_s:
+        rig.step(eyes.look(rig.controller.layout.ring["right" if side > 0 else "left"]))
+        if rig.firmware.moving:
+            moving_t.append(rig.t)
+    return moving_t[-1] - moving_t[0] if moving_t else 0.0
