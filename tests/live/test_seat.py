@@ -38,15 +38,15 @@ class VirtualBench(Bench):
 
 
 class Sitting:
-    def __init__(self, closing, name, source, overrides):
+    def __init__(self, request, name, source, overrides):
         bench = VirtualBench()
         self.clock, self.firmware, arm = bench.clock, bench.firmware, ArmLink(bench)
         arm.connect()
-        closing.callback(arm.close)
+        request.addfinalizer(arm.close)
         self.source, self.page = source, Page("participant")
         self.beat = {"visible": True, "focused": True, "width": 1920, "height": 1080}
         self.session = Session(Setup(Scene(), table_camera=False), source, arm, TableSource())
-        closing.callback(self.session.chores.close)
+        request.addfinalizer(self.session.chores.close)
         self.session.seat.begin(name, overrides)
         self.session.mailbox.tell(Opened(self.page))
 
@@ -101,10 +101,10 @@ class Sitting:
 
 
 @pytest.fixture
-def sit(closing):
+def sit(request):
     def seated(name, pointer=False, **overrides):
         camera = SimpleNamespace(name="Webcam", ended=False, problem=lambda now: None)
-        return Sitting(closing, name, Pointer(must_move=False) if pointer else Webcam(camera), overrides)
+        return Sitting(request, name, Pointer(must_move=False) if pointer else Webcam(camera), overrides)
 
     return seated
 
@@ -175,8 +175,8 @@ def test_a_pointer_that_goes_the_wrong_way_is_refused(sit):
 
 
 @pytest.mark.parametrize(("must_move", "held"), [(True, False), (True, True), (False, False)])
-def test_a_parked_pointer_is_lost_gaze_on_a_real_arm_unless_its_button_is_held(closing, must_move, held):
-    seat = Sitting(closing, None, Pointer(must_move), {"speed_mm_s": 100, "assistance": 0})
+def test_a_parked_pointer_is_lost_gaze_on_a_real_arm_unless_its_button_is_held(request, must_move, held):
+    seat = Sitting(request, None, Pointer(must_move), {"speed_mm_s": 100, "assistance": 0})
     seat.beat["pointer_held"] = held
     seat.show((0.5, 0.5))
     assert not seat.ask(Start())
