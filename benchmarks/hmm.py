@@ -1,12 +1,12 @@
 """Our hidden Markov models against hmmlearn's faster mode, on one thread. Run as `python benchmarks/hmm.py`."""
 
 import logging
-import time
 from functools import partial
 
 import numpy as np
 from hmmlearn import hmm as peer
 from threadpoolctl import threadpool_limits
+from timing import timed
 
 from gazearm.gaze.hmm import CategoricalHMM, GaussianHMM, warm_up
 
@@ -14,12 +14,7 @@ STATES, SAMPLES, SYMBOLS = 10, 100_000, 12
 
 
 def best_ms(call, repeats=5):
-    times = []
-    for _ in range(repeats):
-        began = time.process_time()
-        call()
-        times.append(time.process_time() - began)
-    return 1e3 * min(times)
+    return timed(call, repeats=repeats)[0]
 
 
 def models(rng):

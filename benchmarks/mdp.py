@@ -7,12 +7,12 @@ found by trial against the truth. Ours is simply asked for 1e-4.
 import math
 import subprocess
 import sys
-import time
 
 import numpy as np
 from mdp_peers import PEERS, Problem
 from scipy import sparse
 from threadpoolctl import threadpool_limits
+from timing import timed
 
 from gazearm.planning import MDP, STEPS, Plan, modified_policy_iteration, neighbour_slip, solve_grid, value_iteration
 
@@ -34,16 +34,6 @@ for solve in (lambda side: solve_grid(rewards[:side], blocked[:side]), lambda si
     print(tracemalloc.get_traced_memory()[1] / 1e6)
     tracemalloc.stop()
 """
-
-
-def timed(call, *arguments, repeats=1):
-    """The least CPU time in ms, and the result."""
-    times = []
-    for _ in range(repeats):
-        began = time.process_time()
-        result = call(*arguments)
-        times.append(1e3 * (time.process_time() - began))
-    return min(times), result
 
 
 def random_grid(rng, side, obstacle_reward):

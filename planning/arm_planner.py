@@ -10,13 +10,13 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from gazearm.lanes import WIDTH
 from gazearm.planning import checks, sweeps
 from gazearm.planning.checks import Cell, Flags, Floats
 from gazearm.planning.directions import LENGTHS, STEPS, checked_confusion
 from gazearm.planning.directions import WAIT as WAIT
 from gazearm.planning.errors import Unreachable
 from gazearm.planning.grid_model import GridModel
-from gazearm.planning.lanes import WIDTH
 from gazearm.planning.sweeps import Bytes, Dynamics
 
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ BERTH_COST = 2.0  # cell lengths a move, beside an obstacle; it falls to nothing
 MAX_EXTRA_COST = 1e6
 # Sweeps converge fastest from above, so the first guess at a cell charges this much more than the way there.
 GUESS_FACTOR = 1.5
+# Sweeps are the quicker method while no way to the goal is longer than this, in straight moves and in crossings.
+SWEPT_MOVES, SWEPT_CROSSINGS = 400, 1.25
 
 _HEADINGS = np.array(STEPS) / np.array(LENGTHS)[:, None]
 _SQUARED_MISS = ((_HEADINGS[:, None] - _HEADINGS[None]) ** 2).sum(axis=2)
@@ -89,9 +91,16 @@ class Plan:
             out_of_range = (extra < 0) | (extra > MAX_EXTRA_COST)
             checks.refuse_where(out_of_range, "extra_cost", extra, f"it must be from 0 to {MAX_EXTRA_COST:g}")
             model.inner(steps)[:] += extra
-        live = _flood(model.costs, steps, free, model.stride, model.index(*self.goal))
+        goal = model.index(*self.goal)
+        live, longest = _flood(model.costs, steps, free, model.stride, goal)
         model.describe(free, live, steps)
-        model.solve(self.tolerance, cheapest_end=0.0)
+        far = longest > min(SWEPT_MOVES, SWEPT_CROSSINGS * sum(blocked.shape))
+        model.solve(self.tolerance, cheapest_end=0.0, far_goal=goal if far else None)
+
+    @property
+    def updates(self) -> int:
+        """How many times a cell's cost has been worked out, repairs included."""
+        return self._model.updates
 
     def action_costs(self, row: int, col: int) -> Floats:
         """(8,) expected cost to the goal after meaning each direction here; inf for forbidden moves.
@@ -156,9 +165,10 @@ def _cap(squared: NDArray[np.uint16], others: NDArray[np.uint16], added: int) ->
 
 
 @njit(cache=True, nogil=True)
-def _flood(costs: Floats, steps: Floats, free: Flags, stride: int, goal: int) -> Flags:
-    """The other cells joined to the goal. Those new to it get a guessed cost, and all the rest an infinite one.
+def _flood(costs: Floats, steps: Floats, free: Flags, stride: int, goal: int) -> tuple[Flags, int]:
+    """The other cells joined to the goal, and the most straight moves that any of them is from it.
 
+    Cells newly joined get a guessed cost, and those not joined an infinite one.
     With no corner cutting, a diagonal joins nothing that two straight moves don't.
     """
     unseen = free.copy()
@@ -166,7 +176,10 @@ def _flood(costs: Floats, steps: Floats, free: Flags, stride: int, goal: int) ->
     queue[0], head, tail = goal, 0, int(free[goal])
     unseen[goal] = False
     costs[goal] = 0.0 if free[goal] else np.inf
+    longest, ring_end = 0, tail
     while head < tail:
+        if head == ring_end:
+            longest, ring_end = longest + 1, tail
         cell = int(np.int64(queue[np.uint64(head)]))
         head += 1
         if costs[np.uint64(cell)] == np.inf:
@@ -180,7 +193,7 @@ def _flood(costs: Floats, steps: Floats, free: Flags, stride: int, goal: int) ->
     for cell in range(len(costs)):
         costs[cell] = costs[cell] if live[cell] else np.inf
     live[goal] = False
-    return live
+    return live, longest
 
 
 @njit(cache=True, nogil=True)
@@ -209,4 +222,7 @@ def warm_up() -> None:
     plan = Plan(np.zeros((3, 3), np.bool_), (0, 0))
     plan.action_costs(2, 2)
     plan.path((2, 2))
+    winding = np.zeros((5, 5), np.bool_)
+    winding[1, :-1] = winding[3, 1:] = True
+    Plan(winding, (0, 0))
     plan._model.solve_as_general_mdp(plan.tolerance)  # which a confusion close to pure chance needs

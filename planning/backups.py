@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from gazearm.lanes import WIDTH, inlined, load, lowest, minimum, multiply_add, splat, store
 from gazearm.planning.checks import Floats
-from gazearm.planning.lanes import WIDTH, inlined, load, lowest, minimum, multiply_add, splat, store
 from gazearm.planning.mdp import Table
 
 Policy = NDArray[np.intp]

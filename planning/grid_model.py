@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from gazearm.lanes import WIDTH
 from gazearm.planning import sweeps
 from gazearm.planning.checks import Flags, Floats
 from gazearm.planning.directions import STEPS, WAIT
-from gazearm.planning.lanes import WIDTH
 from gazearm.planning.leaps import BURST, Leaper
+from gazearm.planning.marching import march
 from gazearm.planning.sweeps import ALLOWED, LIVE, OPEN, PLANES, Bytes, Dynamics
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ ALL_DIRECTIONS = 0b11111111
 # Sweeps carry news at least a cell each. Many more than a crossing takes means that policy iteration will be quicker.
 SWEEPS_PER_SIDE_CELL = 40
 SPARE_SWEEPS = 3000
+MARCH_SWEEPS = 48  # a march takes about as long as this many sweeps of every cell
 ROUNDING = 16 * float(np.finfo(np.float64).eps)
 
 
@@ -40,6 +42,8 @@ class GridModel:
         self._live = np.zeros(self.chunks, np.uint8)
         self._stale = np.zeros(self.chunks, np.uint8)
         self._residual = math.inf
+        self.updates = 0
+        """How many times a cell's cost has been worked out: a measure of work that no other load disturbs."""
 
     def bordered(self, fill: float, dtype: DTypeLike) -> NDArray[Any]:
         return np.full(self.chunks * WIDTH, fill, dtype)
@@ -64,21 +68,24 @@ class GridModel:
     def extremes(self, values: Floats, cells: Flags) -> tuple[float, float]:
         return sweeps.extremes(values, _packed(cells))
 
-    def solve(self, tolerance: float, cheapest_end: float) -> None:
-        """Bring `costs` within `tolerance` from any finite guess. No terminal cell costs less than `cheapest_end`."""
+    def solve(self, tolerance: float, cheapest_end: float, far_goal: int | None = None) -> None:
+        """Bring `costs` within `tolerance` from any finite guess. No terminal cell costs less than `cheapest_end`.
+
+        `far_goal` is a careful mover's one terminal cell, if the way there is too long or winding for sweeps alone.
+        """
         visited = self._stale.copy()
-        if self._sweep(tolerance, cheapest_end, visited):
+        if self._sweep(tolerance, cheapest_end, visited, far_goal):
             sweeps.choose(self.costs, self.moves, self.across, self.rules, visited, self.policy)
         else:
             self.solve_as_general_mdp(tolerance)
 
-    def _sweep(self, tolerance: float, cheapest_end: float, visited: Bytes) -> bool:
+    def _sweep(self, tolerance: float, cheapest_end: float, visited: Bytes, far_goal: int | None) -> bool:
         cheapest_step = self.step_range()[0] + min(self.rules.lengths.min(), self.rules.bump)
         if cheapest_step == math.inf:
             return True
         if self.rules.gamma == 1 and (cheapest_step <= 0 or cheapest_end == math.inf):
             return False
-        settled = False
+        settled, fresh = False, self._residual == math.inf
         while True:
             least, greatest = sweeps.extremes(self.costs, self._live)
             # The error is at most the residual times the expected number of moves, which is bounded by discounting
@@ -97,18 +104,28 @@ class GridModel:
                 # Half leaves room for costs to grow in later repairs.
                 self._residual = needed / 2 if self.rules.gamma == 1 else needed
                 self._stale[:] = 1
+            if far_goal is not None and (fresh or not self._relax(visited, self.chunks, MARCH_SWEEPS * self.chunks)):
+                # The finer residual leaves sweeps nothing to do, even if costs turn out higher than was guessed.
+                grid = self.costs, self.steps, self.moves, self.stride, self.rules
+                self.updates += march(*grid, far_goal, self._residual / 8)
+                self._stale[:] = 1
             if not self._settle(visited):
                 return False
-            settled = True
+            settled, fresh = True, False
+
+    def _relax(self, visited: Bytes, most_sweeps: int, most_work: float = math.inf) -> bool:
+        problem = self.costs, self.steps, self.moves, self.across, self.rules, self._stale, visited, self._residual
+        settled, chunks = sweeps.relax(*problem, most_sweeps, float(most_work))
+        self.updates += chunks * WIDTH
+        return settled
 
     def _settle(self, visited: Bytes) -> bool:
         """Sweep until no chunk is stale; false if that takes too long."""
-        problem = self.costs, self.steps, self.moves, self.across, self.rules, self._stale, visited, self._residual
-        if sweeps.relax(*problem, self.rows + self.cols):
+        if self._relax(visited, self.rows + self.cols):
             return True
         leaper, pace = Leaper(self.costs), max(self.rows, self.cols) // 64 + 1
         for _ in range((SWEEPS_PER_SIDE_CELL * (self.rows + self.cols) + SPARE_SWEEPS) // (BURST * pace)):
-            if sweeps.relax(*problem, BURST * pace):
+            if self._relax(visited, BURST * pace):
                 return True
             if leaper.try_leap():
                 self._stale[:] = 1

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse import linalg
+from scipy.sparse import csgraph, linalg
 
 from gazearm.planning import backups
 from gazearm.planning.backups import Policy
@@ -88,6 +88,15 @@ class Endings:
         resting = self.can_rest & ~ending
         self._reaching(self._reaching(ending | resting, policy, False), policy, True)
         return resting
+
+    def direct_policy(self) -> Policy:
+        """In each state, the action that can be expected to leave the fewest steps to an end."""
+        mdp, moves = self._mdp, _matrix(self._mdp.table, self._mdp.states)
+        rows, successors = (indices.astype(np.int32) for indices in moves.nonzero())
+        back = sparse.csr_array((np.ones(len(rows)), (successors, rows // mdp.actions)), shape=(mdp.states,) * 2)
+        ends = np.flatnonzero(mdp.ends | self.can_rest)
+        steps = csgraph.dijkstra(back, indices=ends, unweighted=True, min_only=True)
+        return np.asarray((moves @ steps).reshape(mdp.states, mdp.actions).argmin(axis=1))
 
     def require_proper(self, policy: Policy, resting: Flags) -> None:
         """An improvement on a policy that ends can only fail to end by finding a loop that pays."""

@@ -9,11 +9,11 @@ from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from gazearm.errors import InputError
+from gazearm.lanes import inlined
 from gazearm.planning import checks
 from gazearm.planning.checks import Cell, Flags
 from gazearm.planning.directions import LENGTHS, STEPS
 from gazearm.planning.errors import Unreachable
-from gazearm.planning.lanes import inlined
 
 Method = Literal["astar", "bfs", "dfs"]
 Arrivals = NDArray[np.int8]  # the direction by which each cell was reached, or -1

@@ -16,6 +16,7 @@ TOLERANCE = 1e-6
 MAX_ITERATIONS = 1_000_000
 ROUNDING = float(np.finfo(np.float64).eps) / 2
 # Without discounting, sweeps cannot tell slow progress from none. After this many, exact evaluation decides.
+ENDLESS_MOVES = 1e9
 UNDISCOUNTED_SWEEPS = 2000
 # On a well-mixed problem the changes of simultaneous sweeps soon become equal, which pins the answer down. If their
 # span shrinks by less than this a sweep, news has far to travel, and sweeps in place carry it faster.
@@ -92,9 +93,13 @@ class _Run:
         states = np.arange(mdp.states)
         policy = backups.action_values(mdp.table, self.utilities).argmax(axis=1)
         resting = endings.make_proper(policy) if endings else np.zeros(mdp.states, np.bool_)
+        self.utilities = evaluator.utilities(policy, resting, guess := self.utilities)
+        if endings and not self._magnitude() <= ENDLESS_MOVES * np.abs(mdp.rewards).max():
+            # A policy that ends only by a long run of slips has a linear system that rounding makes meaningless.
+            resting = endings.make_proper(policy := endings.direct_policy())
+            self.utilities = evaluator.utilities(policy, resting, guess)
         while True:
             self._count_iteration()
-            self.utilities = evaluator.utilities(policy, resting, self.utilities)
             values = backups.action_values(mdp.table, self.utilities)
             present, best = np.where(resting, 0.0, values[states, policy]), values.argmax(axis=1)
             # A gain within the solve's own error is a tie, and following ties could go round for ever.
@@ -107,6 +112,7 @@ class _Run:
             policy[better], resting = best[better], (resting & ~better) | rests
             if endings:
                 endings.require_proper(policy, resting)
+            self.utilities = evaluator.utilities(policy, resting, self.utilities)
         if endings is None:
             return self._certified()
         policy[resting] = endings.rest_action[resting]

@@ -14,9 +14,9 @@ from numba import njit
 from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
+from gazearm.lanes import WIDTH, add, below, blend, inlined, load, lowest, minimum, multiply_add, splat, store
 from gazearm.planning.checks import Floats
 from gazearm.planning.directions import STEPS, WAIT
-from gazearm.planning.lanes import WIDTH, add, below, blend, inlined, load, lowest, minimum, multiply_add, splat, store
 
 Bytes = NDArray[np.uint8]
 
@@ -142,8 +142,10 @@ def relax(
     visited: Bytes,
     residual: float,
     sweeps: int,
-) -> bool:
-    """Update `stale` chunks until no cost would move by more than `residual`; false if `sweeps` were too few.
+    work: float,
+) -> tuple[bool, int]:
+    """Update `stale` chunks until no cost would move by more than `residual`. Returns whether that was reached within
+    `sweeps` and about `work` updates of a chunk, and how many updates it made.
 
     Smaller changes are not written, so a chunk that is not stale truly has no larger Bellman residual.
     """
@@ -161,7 +163,10 @@ def relax(
             waiting[np.uint64(word)] |= np.uint64(stale[np.uint64(chunk)] != 0) << bit
     stale[:] = 0
     fresh = np.empty(64 * WIDTH)
+    updates = 0
     for sweep in range(sweeps):
+        if updates + sweep * rows * words / WIDTH > work:  # passing over idle rows takes time too
+            break
         busy = False
         for turn in range(1, rows - 1):
             row = rows - 1 - turn if sweep % 2 else turn
@@ -183,6 +188,7 @@ def relax(
                     at_start |= (changed & _ONE) << slot
                     at_end |= changed >> np.uint64(WIDTH - 1) << slot
                     visited[np.uint64(first) + slot] = 1
+                    updates += 1
                 if not anywhere:
                     continue
                 # Writing only now keeps each chunk's arithmetic from waiting on the one before.
@@ -197,11 +203,11 @@ def relax(
                         waiting[other - 1] |= at_start << np.uint64(63)
                         waiting[other + 1] |= at_end >> np.uint64(63)
         if not busy:
-            return True
+            return True, updates
     for chunk in range(rows * across):
         row, place = divmod(chunk, across)
         stale[chunk] = waiting[1 + row * words + place // 64] >> np.uint64(place & 63) & _ONE
-    return False
+    return False, updates
 
 
 @njit(cache=True, nogil=True)

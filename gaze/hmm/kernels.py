@@ -5,19 +5,16 @@ The scaled recursions are fast, and say when underflow could make them wrong. Th
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from gazearm.gaze.hmm.vectors import BLOCK, best_block, sum_block
+from gazearm.lanes import BLOCK, best_block, inlined, sum_block
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Scaled recursions raise positive entries to these floors, so that no product underflows and a zero is a true zero.
 # What the floors add is far below rounding as long as every prediction and total stays above TRUSTED.
@@ -29,12 +26,6 @@ LOWEST_LOG_DENSITY = -1e290  # leaves room to add up many samples
 _FAST = {"contract", "reassoc", "nsz", "nnan"}
 
 
-def _inlined(function: Function) -> Function:
-    """Counting references to a helper's arrays would take much of an inner loop's time."""
-    options: dict[str, Any] = {"forceinline": True, "_nrt": False}
-    return cast(Function, njit(**options)(function))
-
-
 @njit(cache=True, nogil=True)
 def _blocked(matrix: Floats, fill: float) -> Floats:
     """`matrix` with its rows lengthened to a whole number of blocks."""
@@ -43,7 +34,7 @@ def _blocked(matrix: Floats, fill: float) -> Floats:
     return padded
 
 
-@_inlined
+@inlined
 def _times(vector: Floats, matrix: Floats, out: Floats) -> None:
     """out = vector @ matrix, for a blocked matrix."""
     for block in range(matrix.shape[1] // BLOCK):
@@ -227,7 +218,7 @@ def log_backward(transitions: Floats, first: Flags, beliefs: Floats) -> Floats:
     return counts
 
 
-@_inlined
+@inlined
 def _share_back(
     j: int,
     posterior: float,
@@ -281,7 +272,7 @@ def viterbi(log_start: Floats, log_transitions: Floats, log_table: Floats, rows:
     return -1
 
 
-@_inlined
+@inlined
 def _best_moves(scores: Floats, matrix: Floats, reached: Floats, sources: NDArray[np.uint16], offset: int) -> None:
     for block in range(matrix.shape[1] // BLOCK):
         best_block(block * BLOCK, scores, matrix, reached, sources[offset:])
