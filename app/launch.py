@@ -13,6 +13,7 @@ from typing import Any
 from gazearm.activities.setup.guide import GuidedSetup
 from gazearm.control.actuate import fitted_to
 from gazearm.control.messages import Setup
+from gazearm.control.own_code import is_own
 from gazearm.control.scene import Scene, load_scene
 from gazearm.ending import Ending
 from gazearm.errors import InputError
@@ -43,6 +44,8 @@ class Options:
 
 def _with_scene_devices(options: Options) -> Options:
     devices = options.scene.devices
+    if not options.gaze and is_own(devices.gaze):
+        raise InputError(f"A scene cannot run code. If you trust that file, give --gaze {devices.gaze}.")
     arm = options.arm or devices.arm
     # A real camera cannot see a simulated arm, nor the other way round.
     suits = (arm.lower() == "sim") == (devices.arm.lower() == "sim") and not options.no_table_camera

@@ -9,6 +9,7 @@ from gazearm.control.interaction.layout import Layout
 from gazearm.control.interaction.selection import Moment
 from gazearm.control.load import Load
 from gazearm.control.messages import Command, Event, EventKind, Move, Observation, Order, SetLimits, SetTool, Setup
+from gazearm.control.modes.own import ModeFailed
 from gazearm.control.routing.hazards import HandCosts
 from gazearm.control.routing.motion import ARRIVED_MM, Motion, Wish
 from gazearm.control.routing.navigator import Navigator
@@ -171,7 +172,12 @@ class Controller:
         if verdict.halt in _CANCELLING:
             self.interface.cancel()
         else:
-            wanted = self._guide(moment) if state is State.GUIDED else self._participant(moment, verdict)
+            try:
+                wanted = self._guide(moment) if state is State.GUIDED else self._participant(moment, verdict)
+            except ModeFailed as failure:
+                commands = self.supervisor.obey(Order("fault", str(failure)), now)
+                self._stand_by()
+                return commands
         if not verdict.speed_mm_s:
             return self._hold(verdict, moment)
         return self._send(wanted, arm) if wanted else []

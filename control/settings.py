@@ -1,12 +1,23 @@
 """What the operator sets for one person. These are kept in the profile."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
+from gazearm.control.modes.table import MODES, USAGE
+from gazearm.control.own_code import is_own, short_name
 from gazearm.files import FileModel
 
-ModeName = Literal["steer", "step", "point", "play"]
+
+def mode_name(written: str) -> str:
+    if is_own(written := written.strip()):
+        return short_name(written)
+    if written.lower() not in MODES:
+        raise ValueError(f"choose from {USAGE}")
+    return written.lower()
+
+
+ModeName = Annotated[str, AfterValidator(mode_name)]
 
 
 class Settings(FileModel):

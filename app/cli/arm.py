@@ -81,8 +81,10 @@ def check(
     from gazearm.files import write_atomically
     from gazearm.hardware.dobot.diagnosis import TOPICS, stopping_mm
     from gazearm.hardware.stopping import save_stopping_mm
+    from gazearm.study.log.schema import refuse_to_replace_log
 
     path = out or Path(time.strftime("arm-check-%Y%m%d-%H%M%S.json"))
+    refuse_to_replace_log(path)
     findings: dict[str, object] = {topic: {"summary": "not measured"} for topic in TOPICS}
     report = {"format_version": CHECK_FORMAT_VERSION, "system": platform.platform(), "findings": findings}
 

@@ -26,9 +26,7 @@ def demo(port: options.Port = 0, browser: options.Browser = True) -> None:
 def run(
     gaze: options.Gaze = "",
     arm: options.Arm = "",
-    mode: Annotated[
-        options.ModeChoice | None, typer.Option(case_sensitive=False, help="The profile's, or else steer.")
-    ] = None,
+    mode: options.Mode = None,
     scene: options.SceneName = "",
     profile: Annotated[
         str | None, typer.Option(help="A pseudonym under which calibration and settings are kept.")
@@ -36,17 +34,21 @@ def run(
     table_camera: options.TableCamera = None,
     no_table_camera: options.NoTableCamera = False,
     log: Annotated[bool, typer.Option(help="Log the session in the data folder, to export or replay.")] = True,
+    markers: options.Markers = False,
     port: options.Port = 0,
     browser: options.Browser = True,
 ) -> None:
     """Run a live session."""
     typer.echo("Starting the session.")
+    from gazearm.control.modes.own import load_mode
     from gazearm.control.scene import load_scene
+    from gazearm.control.settings import Settings
+    from gazearm.files import validated
     from gazearm.launch import Options, launched, serve
     from gazearm.live.logbook import free_use_log
 
     table = load_scene(scene or ("blocks" if arm.lower() in ("", "sim") else "empty"))
-    settings = {"mode": mode.value} if mode else {}
+    settings = {"mode": validated(Settings, {"mode": load_mode(mode, live=True)}, "run").mode} if mode else {}
     chosen = Options(table, gaze, arm, table_camera, no_table_camera, profile, settings, port)
     # The log is opened last, so that a failed start leaves none, and closed last, once the arm has stopped.
     with (
@@ -54,6 +56,8 @@ def run(
         contextlib.ExitStack() as closing,
         launched(chosen, ending, typer.echo) as (session, server),
     ):
+        if markers:
+            session.logbook.send_markers()
         if log:
             recorder = closing.enter_context(free_use_log())
             session.logbook.open(recorder)

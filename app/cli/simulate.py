@@ -22,9 +22,7 @@ def simulate(
     person: Annotated[
         list[str] | None, typer.Option(help="steady, impaired, nystagmus, traces or a file. May be repeated.")
     ] = None,
-    mode: Annotated[
-        list[options.ModeChoice] | None, typer.Option(case_sensitive=False, help="May be repeated.")
-    ] = None,
+    mode: options.Modes = None,
     task: Annotated[
         TaskChoice, typer.Option(case_sensitive=False, help="To an object, to a place, pick and place, or only look.")
     ] = TaskChoice.REACH,
@@ -50,9 +48,11 @@ def simulate(
     errors = Console(stderr=True)
     columns = TextColumn("Simulating"), BarColumn(), MofNCompleteColumn()
     with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as progress:
-        people, modes = person or ["steady", "impaired"], [choice.value for choice in mode or []] or ["steer"]
+        people, modes = person or ["steady", "impaired"], mode or ["steer"]
         bar = progress.add_task("", total=None if baselines else len(people) * len(modes) * trials)
 
+        from gazearm.control.modes.own import load_mode, own_factory
+        from gazearm.control.own_code import is_own
         from gazearm.control.scene import load_scene
         from gazearm.control.settings import Settings
         from gazearm.files import validated
@@ -64,6 +64,7 @@ def simulate(
         table = load_scene(scene) if scene else None
         if plot:
             results.check_plot_path(plot)
+        modes = [load_mode(each, live=False) for each in modes]
         stems_differ = len({Path(name).stem for name in people}) == len(set(people))
         conditions = [
             (
@@ -73,6 +74,7 @@ def simulate(
                     validated(Settings, {"mode": each, "assistance": assistance}, "simulate"),
                     task.value,
                     table,
+                    own_factory(each) if is_own(each) else None,  # a worker process has not loaded it
                 ),
             )
             for name in people

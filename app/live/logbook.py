@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 from gazearm.control.messages import Command, Event, Observation, Order
 from gazearm.control.safety.states import State
 from gazearm.live.calibration.calibrator import Outcome
+from gazearm.live.markers import MarkerOutlet
 from gazearm.study.design.plan import Plan
 from gazearm.study.log.withdrawal import free_use_folder
 from gazearm.study.run import referee
 from gazearm.study.run.course import Course
+from gazearm.study.run.marks import Marks
 from gazearm.study.run.recorder import Recorder, recording
 
 if TYPE_CHECKING:
@@ -29,12 +31,17 @@ class Logbook:
     def __init__(self, session: "Session") -> None:
         self._session = session
         self._recorder: Recorder | None = None
+        self._marks = Marks()
+        self._outlet: MarkerOutlet | None = None
         self.trouble: str | None = None  # why nothing is being saved
         self.ended: referee.Outcome | None = None  # how a trial ended, in the tick that ended it
 
     def open(self, recorder: Recorder, **details: Any) -> None:
         self._recorder = recorder
         recorder.begin_session(time.perf_counter, gaze=self._session.gaze.name, arm=self._session.arm.name, **details)
+
+    def send_markers(self) -> None:
+        self._outlet = MarkerOutlet()
 
     def begin_segment(self, course: Course, plan: Plan | None = None, **changes: Any) -> None:
         """Between ticks: swap in a new controller, whose every input is then logged."""
@@ -53,10 +60,22 @@ class Logbook:
             self.begin_segment(course, Plan(len(course.attempts) + 1))
 
     def record(self, now: Observation, commands: list[Command], events: list[Event]) -> None:
-        if self._recorder is None:
-            return
-        session, trouble = self._session, self._recorder.writer.trouble
-        self.ended = self._recorder.tick(session.controller, now, commands, events)
+        recorder = self._recorder
+        waiting = recorder.prepared if recorder else None
+        if recorder:
+            self.ended = recorder.tick(self._session.controller, now, commands, events)
+            self._mind_the_disk(recorder.writer.trouble)
+        if self._outlet:
+            cued = (
+                waiting.position if recorder and waiting and waiting.phase != "free" and not recorder.prepared else None
+            )
+            in_trial = recorder and recorder.protocol
+            arrived = self.ended == "arrived" if in_trial else any(event.kind == "arrived" for event in events)
+            for mark in self._marks.see(now, events, cued, arrived):
+                self._outlet.send(mark)
+
+    def _mind_the_disk(self, trouble: str | None) -> None:
+        session = self._session
         if trouble and session.controller.supervisor.state is State.RUNNING:
             session.order(Order("pause", "Paused, because the log could not be saved."))
         if self.trouble and not trouble:

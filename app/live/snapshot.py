@@ -9,6 +9,7 @@ import pydantic_core
 
 from gazearm import views
 from gazearm.control.messages import Observation
+from gazearm.control.modes.table import offered
 from gazearm.control.safety.reasons import Reason, ViewProblem
 from gazearm.control.safety.states import State
 from gazearm.live import console, pictures
@@ -110,6 +111,7 @@ def _status(session: "Session") -> dict[str, Any]:
     return {
         "notice": " ".join(dict.fromkeys(filter(None, notices))),
         "settings": seat.settings.model_dump(),
+        "controls": offered(seat.settings.mode),
         "profile": seat.name or "",
         "arm": {
             "name": session.arm.name,

@@ -16,7 +16,7 @@ from gazearm.control.interaction.selection import Dwell, Moment
 from gazearm.control.interaction.turns import Turns
 from gazearm.control.messages import Announce, Observation, SetTool, Setup
 from gazearm.control.modes.mode import Context, ModeFactory, Trip
-from gazearm.control.modes.table import MODES
+from gazearm.control.modes.table import factory_of
 from gazearm.control.routing.hazards import HandCosts
 from gazearm.control.routing.motion import Wish
 from gazearm.control.routing.navigator import Navigator
@@ -63,7 +63,7 @@ class Interface:
         self.perception.use(model, layout, settings.adapt)
         self.navigator = Navigator(scene, self.perception.confusion(), self._hand_costs)
         self._context = Context(layout, settings, self.navigator, self.perception, self._announce)
-        self.mode = (self._mode_factory or MODES[layout.mode])(self._context)
+        self.mode = (self._mode_factory or factory_of(layout.mode))(self._context)
         self._buttons = Buttons(layout.slots, settings, model.reaction_s)
         self._turns = Turns(model.reaction_s, settings.dwell_s) if layout.sideways else None
 

@@ -1,5 +1,10 @@
 """Format 1 of the log. docs/log-format.md explains it. A later format may add to this, and must still read it."""
 
+import contextlib
+from pathlib import Path
+
+from gazearm.errors import InputError
+
 APPLICATION_ID = 0x675A4152  # "gZAR"
 FORMAT_VERSION = 1
 
@@ -47,3 +52,10 @@ CREATE TABLE ticks (
 ) WITHOUT ROWID;
 {SCREENS};
 """
+
+
+def refuse_to_replace_log(path: Path) -> None:
+    """For whatever saves a file where the user says."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        if file.read(16) == b"SQLite format 3\0":
+            raise InputError(f"{path} is a log, and is left as it is. Choose another name with --out.")

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from gazearm import views
+from gazearm.control import own_code
 from gazearm.control.controller import Controller
 from gazearm.control.messages import Command, Event, Observation, Setup
 from gazearm.errors import InputError
@@ -49,6 +50,7 @@ class Recorder:
         self._session, self.clock = self._session + 1, clock
         software = {name: version(name) for name in ("gazearm", "numpy", "numba")}
         details |= {"software": software | {"python": platform.python_version(), "system": platform.system()}}
+        details |= {"own_code": dict(own_code.hashes)} if own_code.hashes else {}
         started = datetime.now().astimezone().isoformat(timespec="milliseconds")
         self.writer.add(
             insert("sessions", id=self._session, started=started, started_t=clock(), details=json.dumps(details))

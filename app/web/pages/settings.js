@@ -3,16 +3,6 @@ import { button, card, choice, el } from "./dom.js";
 import { withToken } from "./link.js";
 
 const numbers = (values, unit) => values.map((value) => [value, `${value} ${unit}`]);
-const RUNGS = [
-  [["play", 8], "Play: look to make it dance"],
-  [["steer", 2], "Two pictures"],
-  [["steer", 4], "Steer with 4 arrows"],
-  [["steer", 8], "Steer with 8 arrows"],
-  [["step", 4], "Step with 4 arrows"],
-  [["step", 8], "Step with 8 arrows"],
-  [["point", 8], "Point and confirm"],
-];
-const HAS_NO_ARROWS = ["play", "point"];
 const FIELDS = {
   speed_mm_s: ["Speed", numbers([15, 25, 40, 60, 80, 100], "mm/s")],
   dwell_s: ["Dwell", numbers([0.3, 0.45, 0.6, 0.8, 1, 1.5, 2, 3], "s")],
@@ -28,7 +18,8 @@ const FIELDS = {
 
 export function settingsCard(link) {
   const change = (changes) => link.ask("ChangeSettings", { changes });
-  const rung = choice("Controls", RUNGS, ([mode, directions]) => change({ mode, directions }));
+  const controlsField = (controls) => choice("Controls", controls, ([mode, directions]) => change({ mode, directions }));
+  let [rung, listed] = [controlsField([]), 0];
   const fields = Object.entries(FIELDS).map(([name, [label, options]]) => [name, choice(label, options, (value) => change({ [name]: value }))]);
   let seating = null;
   const profile = el("input", { placeholder: "A pseudonym", maxLength: 40 });
@@ -48,8 +39,14 @@ export function settingsCard(link) {
   const element = card("Participant", el("div", { className: "fields" },
     el("label", {}, el("span", {}, "Profile"), profile), rung, fields.map(([, field]) => field),
     el("div", { className: "wide row" }, el("label", {}, el("span", {}, "Their own picture, to look at"), picture), remove)));
-  element.show = ({ settings, profile: name }) => {
-    rung.show([settings.mode, HAS_NO_ARROWS.includes(settings.mode) ? 8 : settings.directions]);
+  element.show = ({ settings, controls, profile: name }) => {
+    if (controls.length > listed) {
+      const longer = controlsField(controls);
+      rung.replaceWith(longer);
+      [rung, listed] = [longer, controls.length];
+    }
+    const ofThisMode = controls.filter(([[mode]]) => mode === settings.mode);
+    rung.show(ofThisMode.length === 1 ? ofThisMode[0][0] : [settings.mode, settings.directions]);
     for (const [key, field] of fields) field.show(settings[key]);
     if (document.activeElement !== profile && !seating) profile.value = name;
     remove.hidden = !link.screen?.picture;
