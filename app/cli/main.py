@@ -32,7 +32,17 @@ def main() -> None:
     try:
         app()
     except GazearmError as error:
-        # A message may quote a user's file, which must not be able to steer the terminal.
-        sys.exit("gazearm: " + "".join(letter if letter.isprintable() else " " for letter in str(error)))
+        _refuse(str(error))
+    except OSError as error:
+        if error.filename is None:
+            raise
+        from gazearm.files import explained
+
+        _refuse(explained(error))
     except ImportError as error:
         sys.exit(f"gazearm: A library does not load ({error}). Run 'gazearm doctor' for the cure.")
+
+
+def _refuse(message: str) -> None:
+    # A message may quote a user's file, which must not be able to steer the terminal.
+    sys.exit("gazearm: " + "".join(letter if letter.isprintable() else " " for letter in message))

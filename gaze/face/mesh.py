@@ -17,8 +17,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gazearm.errors import GazearmError
-from gazearm.quiet import quiet_stderr
+from gazearm.networks import loading
 
 Image = NDArray[Any]
 Floats = NDArray[np.float64]
@@ -155,19 +154,15 @@ def fit(bgr: Image, region: Region) -> tuple[Floats, Region] | None:
 
 @cache
 def _networks() -> dict[str, "_Graph"]:
-    with quiet_stderr():
+    with loading("face model"):
         return {"near": _Graph(_DETECTOR % "Short"), "far": _Graph(_DETECTOR % "Full"), "mesh": _Graph(_MESH, True)}
 
 
 class _Graph:
     def __init__(self, nodes: str, is_mesh: bool = False) -> None:
-        try:
-            import mediapipe
-            from mediapipe.framework.formats import rect_pb2
-        except ImportError as error:
-            raise GazearmError(
-                f"The face model cannot be loaded: {error}. Run 'gazearm doctor' for the cure."
-            ) from error
+        import mediapipe
+        from mediapipe.framework.formats import rect_pb2
+
         mediapipe.resource_util.set_resource_dir(str(Path(mediapipe.__file__).parents[1]))
         self._mediapipe = mediapipe
         whole = rect_pb2.NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)

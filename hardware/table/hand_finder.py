@@ -7,9 +7,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from gazearm.errors import GazearmError
 from gazearm.hardware.table.pictures import Floats, Image, size_with
-from gazearm.quiet import quiet_stderr
+from gazearm.networks import loading
 
 _CONFIDENCE = 0.4
 _MOST_HANDS = 4
@@ -33,13 +32,9 @@ def load() -> None:
 
 @cache
 def _network() -> Any:
-    with quiet_stderr():
-        try:
-            from mediapipe.python.solutions.hands import Hands
-        except ImportError as error:
-            raise GazearmError(
-                f"The hand model cannot be loaded: {error}. Run 'gazearm doctor' for the cure."
-            ) from error
+    with loading("hand model"):
+        from mediapipe.python.solutions.hands import Hands
+
         # The networks log as they load, and once more at the first hand in the process. The first of these sees a hand
         # in anything, so that all of it happens here.
         blank = np.full((64, 64, 3), 128, np.uint8)
