@@ -10,6 +10,12 @@ ToolName = Literal["suction", "gripper"]
 ALONG_SHARE = 0.85
 TURN_SHARE = 0.42
 STOPPING_FROM_MM_S = 100.0  # the speed from which a stopping distance is given
+_PLANNER_PERIOD_S = 0.02
+
+
+def shortest_stretch_mm(speed_mm_s: float) -> float:
+    """Dobot's look-ahead spends a whole period on each stretch, so it would slow down for a shorter one."""
+    return speed_mm_s * _PLANNER_PERIOD_S
 
 
 class Pose(NamedTuple):

@@ -48,7 +48,7 @@ def ports() -> None:
         if port.bridge:
             try:
                 with Ending():
-                    verdict = f"{port.bridge}: Dobot, firmware {probe(port.name)}"
+                    verdict = f"{port.bridge}: Dobot, firmware {probe(port.name)[1]}"
             except LinkError as error:
                 verdict = f"{port.bridge}: {error}"
         typer.echo(f"{port.name:<14} {verdict}")
@@ -79,7 +79,8 @@ def check(
     """Test a new arm step by step, asking before it moves, and write a report to send us."""
     from gazearm.errors import GazearmError
     from gazearm.files import write_atomically
-    from gazearm.hardware.dobot.diagnosis import TOPICS, stopping_mm
+    from gazearm.hardware.dobot.diagnosis import TOPICS
+    from gazearm.hardware.dobot.strokes import stopping_mm
     from gazearm.hardware.stopping import save_stopping_mm
     from gazearm.study.log.schema import refuse_to_replace_log
 
@@ -94,13 +95,14 @@ def check(
     with _connect(arm) as dobot:
         report["simulated"] = arm.lower() == "sim"
         save()  # a bad path should fail before the arm moves
-        worries = []
+        worries, nuisances = [], []
         try:
             for finding in _guided_check(dobot, yes):
-                topic, summary, values, worrying = finding
-                findings[topic] = {"summary": summary, "values": values, "worrying": worrying}
-                typer.echo(f"{'!' if worrying else ' '} {TOPICS[topic]:<19} {summary}")
+                topic, summary, values, worrying, uneven = finding
+                findings[topic] = {"summary": summary, "values": values, "worrying": worrying, "uneven": uneven}
+                typer.echo(f"{'!' if worrying else '~' if uneven else ' '} {TOPICS[topic]:<19} {summary}")
                 worries += [TOPICS[topic].lower()] * worrying
+                nuisances += [TOPICS[topic].lower()] * uneven
                 if (measured_mm := stopping_mm(finding)) is not None and not report["simulated"]:
                     save_stopping_mm(measured_mm)
         except GazearmError as error:
@@ -110,13 +112,15 @@ def check(
             dobot.stop()
             save()
             typer.echo(f"\nSaved {path}. Please send it to us: it holds no serial number and nothing personal.")
+    if nuisances:
+        typer.echo(f"This arm moves unevenly ({', '.join(nuisances)}). That makes it jerkier, but it is no danger.")
     if worries:
         typer.echo(f"This arm is not as the driver assumes: {', '.join(worries)}. Do not use it near a person yet.")
         raise typer.Exit(1)
 
 
 def _guided_check(dobot: "Dobot", yes: bool) -> Iterator["Finding"]:
-    from gazearm.hardware.dobot import diagnosis
+    from gazearm.hardware.dobot import diagnosis, strokes
 
     def agreed(explanation: str, question: str) -> bool:
         typer.echo(f"\n{explanation}")
@@ -128,12 +132,12 @@ def _guided_check(dobot: "Dobot", yes: bool) -> Iterator["Finding"]:
     if not yes and agreed(homing, "Is everyone and everything clear, to home the arm?"):
         yield from diagnosis.with_homing(dobot)
     moves = (
-        f"Next the arm makes level strokes of {diagnosis.STROKE_MM:g} mm at up to 100 mm/s, with sudden stops.\n"
+        f"Next the arm makes level strokes of {strokes.STROKE_MM:g} mm at up to 100 mm/s, with sudden stops.\n"
         "Then it is given a target that it must refuse, which turns its light red for a moment. Ctrl-C stops it."
     )
     may_move = yes or agreed(moves, "Is the base clamped, with 100 mm clear all round the arm?")
     if may_move:
-        yield from diagnosis.with_small_moves(dobot)
+        yield from strokes.with_small_moves(dobot)
         yield from diagnosis.with_alarm(dobot)
     guiding = (
         f"To find the joint limits, hold the unlock key on the forearm, and for {diagnosis.GUIDING_S:g} s guide the\n"

@@ -1,25 +1,18 @@
 """First contact with a real arm: measure what the driver assumes and the published sources leave open."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from math import dist
 from statistics import median, quantiles
 from typing import NamedTuple
 
-from gazearm.hardware.arm import STOPPING_FROM_MM_S, Pose
+from gazearm.hardware.arm import Pose
 from gazearm.hardware.dobot import alarms
 from gazearm.hardware.dobot import protocol as p
 from gazearm.hardware.dobot.driver import Dobot
-from gazearm.hardware.dobot.errors import LinkTimeout, MoveFailed, OutOfReach
+from gazearm.hardware.dobot.errors import LinkTimeout, MoveFailed
 from gazearm.hardware.dobot.link import Link
-from gazearm.hardware.dobot.path import MAX_AHEAD_MM
-from gazearm.hardware.linkage import Point, between
 
-STROKE_MM = 60.0
 GUIDING_S = 30.0
-_SPEEDS_MM_S = (25.0, 50.0, STOPPING_FROM_MM_S)
-_ACCELERATION_MM_S2 = 400.0
-_TICK_S = 1 / 30
 _UNASSIGNED_ID = 239
 _STORED_RATES = {"joint": p.PTP_JOINT_RATES, "linear": p.PTP_LINEAR_RATES, "ratios": p.PTP_RATIOS, "path": p.CP_RATES}
 
@@ -29,6 +22,7 @@ TOPICS = {
     "round_trip": "Round trip",
     "first_request": "First request",
     "default_rates": "Rates at start",
+    "restart_alarm": "Restart alarm",
     "unknown_id": "Unknown command",
     "queue_depth": "Queue depth",
     "clear_resets_index": "Clear resets index",
@@ -49,7 +43,9 @@ class Finding(NamedTuple):
     summary: str
     values: object = None
     worrying: bool = False
-    """The driver's safety or smoothness rests on this being otherwise."""
+    """The driver's safety rests on this being otherwise."""
+    uneven: bool = False
+    """The arm is slower than it is asked to be at times, which is a nuisance and no danger."""
 
 
 def without_motion(arm: Dobot) -> Iterator[Finding]:
@@ -69,7 +65,8 @@ def without_motion(arm: Dobot) -> Iterator[Finding]:
     middle, slow = median(times_ms), quantiles(times_ms, n=100)[-1]
     summary = f"median {middle:.1f} ms, 99th percentile {slow:.1f} ms"
     yield Finding("round_trip", summary, {"median_ms": middle, "p99_ms": slow}, middle > 15)
-    for probe in (_first_request, _default_rates, _unknown_id, _queue_depth, _clear, _current_index, _speed_ceiling):
+    settings = _first_request, _default_rates, _restart_alarm, _unknown_id
+    for probe in (*settings, _queue_depth, _clear, _current_index, _speed_ceiling):
         with arm.raw() as link:
             finding = probe(arm, link)
         yield finding
@@ -86,6 +83,17 @@ def _default_rates(arm: Dobot, link: Link) -> Finding:
     return Finding("default_rates", summary, {name: [f"{value:g}" for value in row] for name, row in rates.items()})
 
 
+def _restart_alarm(arm: Dobot, link: Link) -> Finding:
+    codes = alarms.from_bitmap(link.request(p.ALARMS))
+    stays = codes == (alarms.RESTARTED,)  # connecting has tried to clear it, unless there was another
+    summary = "never clears, so restarts are told by the queue's index" if stays else "clears"
+    return Finding("restart_alarm", "not measured" if codes and not stays else summary, stays)
+
+
+def _faults(link: Link) -> tuple[int, ...]:
+    return tuple(code for code in alarms.from_bitmap(link.request(p.ALARMS)) if code != alarms.RESTARTED)
+
+
 def _unknown_id(arm: Dobot, link: Link) -> Finding:
     link.patience_s = 0.3
     try:
@@ -94,7 +102,7 @@ def _unknown_id(arm: Dobot, link: Link) -> Finding:
     except LinkTimeout:
         answer = "silence"
     link.patience_s = 1.0
-    if alarms.from_bitmap(link.request(p.ALARMS)) == (alarms.UNKNOWN_COMMAND,):
+    if _faults(link) == (alarms.UNKNOWN_COMMAND,):
         link.request(p.ALARMS, p.WRITE)
         answer = "alarm"
     return Finding("unknown_id", answer, answer)
@@ -169,82 +177,6 @@ def with_homing(arm: Dobot) -> Iterator[Finding]:
     yield Finding("homing", f"{seconds:.0f} s", {"seconds": seconds, "pose": arm.pose()._asdict()})
 
 
-def with_small_moves(arm: Dobot) -> Iterator[Finding]:
-    """Level strokes from where the arm is, and back again."""
-    arm.set_limits(max(_SPEEDS_MM_S), _ACCELERATION_MM_S2)
-    start = arm.pose()[:3]
-    end = _stroke_end(arm, start)
-    runs = {f"{speed:g}": _stroke(arm, start, end, speed) for speed in _SPEEDS_MM_S}
-    slowest, fastest = min(run[0] for run in runs.values()), max(run[1] for run in runs.values())
-    summary = f"{slowest:.0%} to {fastest:.0%} of the speed asked for, at 25 to 100 mm/s"
-    yield Finding("smoothness", summary, {"least_and_most_share_by_mm_s": runs}, slowest < 0.7 or fastest > 1.2)
-
-    slowest, _ = _stroke(arm, start, end, 50.0, wobble_mm_s=1.0)
-    summary = "blend" if slowest >= 0.7 else f"slow the arm to {slowest:.0%}"
-    yield Finding("blend_across_settings", summary, {"least_share": slowest}, slowest < 0.7)
-
-    distances = {f"{speed:g}": _stopping_distance_mm(arm, start, end, speed) for speed in _SPEEDS_MM_S}
-    summary = ", ".join(f"{mm:.1f} mm from {speed} mm/s" for speed, mm in distances.items())
-    yield Finding("stopping_distance", summary, {"mm_by_mm_s": distances}, max(distances.values()) > 15)
-
-
-def stopping_mm(finding: Finding) -> float | None:
-    """The longest stopping distance, if that is what this finding measured."""
-    if finding.topic != "stopping_distance" or not isinstance(finding.values, dict):
-        return None
-    return float(max(finding.values["mm_by_mm_s"].values()))
-
-
-def _stroke_end(arm: Dobot, start: Point) -> Point:
-    for dx, dy in ((0, 1), (0, -1), (1, 0), (-1, 0)):
-        end = (start[0] + dx * STROKE_MM, start[1] + dy * STROKE_MM, start[2])
-        try:
-            arm.geometry.check_line(start, end)
-            arm.geometry.check_target(start)
-        except OutOfReach:
-            continue
-        return end
-    raise OutOfReach("The arm is too near its limits for the test moves. Run 'gazearm arm home', then check again.")
-
-
-def _drive(arm: Dobot, end: Point, speed_mm_s: float, wobble_mm_s: float = 0.0) -> Iterator[tuple[float, Point]]:
-    """Hold a direction as the controller does, giving the time and place at each tick."""
-    clock = arm.clock
-    while True:
-        tick = clock.now()
-        state = arm.state()
-        yield clock.now(), (state.x, state.y, state.z)
-        left_mm = dist(state.queue_end, end)
-        if state.alarms or (left_mm < 0.1 and not state.moving):
-            return
-        wobble_mm_s = -wobble_mm_s
-        wanted_mm = min(MAX_AHEAD_MM, arm.braking_mm(speed_mm_s) + 3 * speed_mm_s * _TICK_S) - state.ahead_mm
-        if left_mm >= 0.1 and wanted_mm > 0.3:
-            arm.extend(*between(state.queue_end, end, min(1.0, wanted_mm / left_mm)), speed_mm_s + wobble_mm_s)
-        clock.sleep(tick + _TICK_S - clock.now())
-
-
-def _stroke(arm: Dobot, start: Point, end: Point, speed_mm_s: float, wobble_mm_s: float = 0.0) -> tuple[float, float]:
-    """The least and most speed between the ramps, as shares of that asked for."""
-    samples = list(_drive(arm, end, speed_mm_s, wobble_mm_s))
-    arm.move_to(*start, speed_mm_s=50.0)
-    ramp_mm = arm.braking_mm(speed_mm_s) + 1
-    cruise = [(t, place) for t, place in samples if min(dist(place, start), dist(place, end)) > ramp_mm]
-    # Over two ticks, so that jitter in the time of a reply counts for less.
-    shares = [dist(a, b) / (t1 - t0) / speed_mm_s for (t0, a), (t1, b) in pairwise(cruise[::2])]
-    return min(shares, default=0.0), max(shares, default=0.0)
-
-
-def _stopping_distance_mm(arm: Dobot, start: Point, end: Point, speed_mm_s: float) -> float:
-    """From the last pose before `stop()`, so it includes the delay on the wire."""
-    place = next((place for _, place in _drive(arm, end, speed_mm_s) if dist(place, start) > 20), start)
-    arm.stop()
-    arm.clock.sleep(1.0)
-    distance_mm = dist(place, arm.pose()[:3])
-    arm.move_to(*start, speed_mm_s=50.0)
-    return distance_mm
-
-
 def while_guided(arm: Dobot) -> Iterator[Finding]:
     """Watches the owner guide the arm by hand. Driving it to its limits would break the 25 mm rule, or the arm."""
     poses: list[Pose] = []
@@ -252,7 +184,7 @@ def while_guided(arm: Dobot) -> Iterator[Finding]:
     until = arm.clock.now() + GUIDING_S
     with arm.raw() as link:
         while arm.clock.now() < until:
-            codes = alarms.from_bitmap(link.request(p.ALARMS))
+            codes = _faults(link)
             poses.append(arm.geometry.read_pose(link))
             for code in codes:
                 onsets.setdefault(f"0x{code:02X}", poses[-1][4:7])
@@ -276,7 +208,7 @@ def with_alarm(arm: Dobot) -> Iterator[Finding]:
         after = _wait(link)
         arm.clock.sleep(0.2)
         behaviour = "carry_on" if _current(link) >= after else "freeze"
-        codes = alarms.from_bitmap(link.request(p.ALARMS))
+        codes = _faults(link)
     arm.clear_alarms()
     with arm.raw() as link:
         link.request(p.START_QUEUE, p.WRITE)

@@ -40,23 +40,17 @@ class Dobot:
     def __init__(
         self, port: str | os.PathLike[str] | Port = "auto", clock: Clock | None = None, *, assume_homed: bool = False
     ) -> None:
-        if isinstance(port, str | os.PathLike):
-            name = os.fspath(port)
-            port = ports.open_port(ports.find_arm() if name.lower() == "auto" else name)
         self.clock = clock or RealClock()
-        self._link = Link(port, self.clock)
+        self._link, self.firmware_version = ports.connect(port, self.clock)
         self._pose_asked_at = self.clock.now()
         self._closed = False
         self._stop_calls = self._stops_at_state = 0
         try:
-            self.firmware_version = ports.greet(self._link)
             self._link.request(p.FORCE_STOP, p.WRITE)
             self._link.request(p.CLEAR_QUEUE, p.WRITE)
             self.geometry = Geometry.read(self._link)
             self.home_mm = self.geometry.stored_home(self._link) or self.geometry.usual_home
             self._arm = Tracker(self._link, self.clock, self.geometry)
-            if alarms.from_bitmap(self._link.request(p.ALARMS)) == (alarms.RESTARTED,):
-                self._link.request(p.ALARMS, p.WRITE)  # set by every power-up, and `homed` starts false anyway
             self.clock.sleep(0.03)
             self._arm.poll()
         except BaseException:

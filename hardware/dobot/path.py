@@ -18,6 +18,10 @@ _SLOWEST_BLEND_MM_S = 2.0
 _ON_PATH_MM = 0.5
 _ARRIVED_MM = 0.002
 _SPARE_MM = 0.05
+# Dobot's look-ahead fixes a segment's exit speed as it starts. The first starts alone and so ends at rest: it is made
+# too short to notice. Any other must be short enough that the braking distance lies beyond it, even a tick late.
+_LEAD_IN_MM = 0.1
+_FINEST_MM = 0.5
 
 
 class Segment(NamedTuple):
@@ -68,7 +72,12 @@ class Path:
             slow_mm = min(corner_mm_s * _WINDOW_S, SEGMENT_MM / 2)
             slow_mm = length_mm if length_mm <= 2 * slow_mm else slow_mm
             pieces.append((slow_mm, corner_mm_s))
-        count = ceil((length_mm - slow_mm) / SEGMENT_MM - 1e-9)
+        elif not self.segments and length_mm > 2 * _LEAD_IN_MM:
+            pieces.append((slow_mm := _LEAD_IN_MM, speed_mm_s))
+        spare_mm = self.ahead_mm + length_mm - speed_mm_s**2 / (2 * along_share * limit_mm_s2)
+        tick_mm = speed_mm_s * _WINDOW_S
+        longest_mm = min(SEGMENT_MM, max(1.3 * tick_mm, spare_mm - 1.5 * tick_mm, _FINEST_MM))
+        count = ceil((length_mm - slow_mm) / longest_mm - 1e-9)
         pieces += [(slow_mm + (length_mm - slow_mm) * (i + 1) / count, speed_mm_s) for i in range(count)]
         done_mm = 0.0
         for reach_mm, speed in pieces:

@@ -52,6 +52,13 @@ class CommandQueue:
         if index <= self.last + 1:  # a larger one is left over from before a clear
             self.current = max(self.current, index)
 
+    def counts_afresh(self) -> bool:
+        """Whether the arm's index has gone back. On firmware that resets it, a clear looks the same as a restart."""
+        gone_back = p.U64.unpack_from(self._link.request(p.CURRENT_INDEX))[0] < max(self.current, 1)
+        if gone_back:
+            self.ready, self.last, self.current = False, 0, 0
+        return bool(gone_back)
+
     def has_room(self, slots: int) -> bool:
         if self.last - self.current + slots > _USABLE_SLOTS:
             self.refresh()

@@ -10,6 +10,7 @@ from gazearm.hardware.dobot.geometry import Geometry
 from gazearm.hardware.dobot.link import Link
 from gazearm.hardware.dobot.path import MAX_AHEAD_MM, Path
 from gazearm.hardware.dobot.queue import CommandQueue
+from gazearm.hardware.dobot.restarts import AlarmReader
 from gazearm.hardware.dobot.tool import Tool
 
 HOMING_DEADLINE_S = 60.0  # it takes 15 to 30
@@ -36,6 +37,9 @@ class Tracker:
         self.queue = CommandQueue(link, clock)
         self.path = Path(self.queue, self.position)
         self.tool = Tool(link, clock)
+        self.alarm_reader = AlarmReader(link, clock, self.queue)
+        if self.alarm_reader.read() == (alarms.RESTARTED,):
+            self.alarm_reader.wipe()  # set by every power-up, and `homed` starts false anyway
         self.alarms: tuple[int, ...] = ()
         self.homed = False
         self.settling = True
@@ -96,11 +100,11 @@ class Tracker:
             self._still_since = self._clock.now()
 
     def read_alarms(self) -> None:
-        codes = alarms.from_bitmap(self._link.request(p.ALARMS))
+        codes = self.alarm_reader.read()
         self._alarms_at = self._clock.now()
         if codes == self.alarms:
             return
-        codes = alarms.from_bitmap(self._link.request(p.ALARMS))  # a garbled frame can pass the checksum
+        codes = self.alarm_reader.read()  # a garbled frame can pass the checksum
         new, self.alarms = set(codes) - set(self.alarms), codes
         if any(map(alarms.spoils_homing, new)):
             self.homed = False
@@ -113,7 +117,7 @@ class Tracker:
         self.read_alarms()  # so that a restart is not wiped unseen
         self.halt()  # clearing would set a frozen queue going
         self.take_stop()
-        self._wipe_alarms()
+        self.alarms = self.alarm_reader.wipe()
 
     def start_homing(self, speed_mm_s: float, acceleration_mm_s2: float) -> None:
         """Needs an empty queue."""
@@ -137,10 +141,6 @@ class Tracker:
         self.settling = True
         self._still_since = self._clock.now()
 
-    def _wipe_alarms(self) -> None:
-        self._link.request(p.ALARMS, p.WRITE)
-        self.alarms = alarms.from_bitmap(self._link.request(p.ALARMS))
-
     def _follow_homing(self, index: int, still_s: float) -> None:
         self.path.reset(self.position)
         self.queue.refresh()
@@ -150,7 +150,7 @@ class Tracker:
                 self.halt()  # the firmware skipped it, and counted it as finished
                 self._fail("The arm did not carry out homing. Press its Reset key, then home it again.")
                 return
-            self._wipe_alarms()
+            self.alarms = self.alarm_reader.wipe()
             self._homing_index = None
             self.settling = False
             self.homed = not any(map(alarms.spoils_homing, self.alarms)) and self._link.stops == self.stops_taken

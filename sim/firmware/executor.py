@@ -7,7 +7,7 @@ from math import dist, sqrt
 
 from gazearm.hardware.dobot import alarms
 from gazearm.hardware.dobot import protocol as p
-from gazearm.sim.firmware import moves
+from gazearm.sim.firmware import look_ahead, moves
 from gazearm.sim.firmware.body import Body, limit_alarms
 from gazearm.sim.firmware.motion import Brake, Line, Motion, Pause, Place
 from gazearm.sim.firmware.quirks import Quirks
@@ -132,6 +132,8 @@ class Executor:
 
     def clear_alarms(self) -> None:
         self.alarms = (self.alarms & {2, 3, 4, *alarms.LOST_STEPS}) | set(limit_alarms(self.body.joints(self.here())))
+        if self.quirks.restart_alarm_stays:
+            self.alarms.add(alarms.RESTARTED)
         self._frozen = False
         self._run_queue()
 
@@ -168,7 +170,9 @@ class Executor:
         id, params = command.id, command.params
         if id == p.CP_MOVE:
             self._work_out(command, self.place)
-            if command.length_mm:
+            if command.length_mm and self.quirks.planner == "look_ahead":
+                self.motion = look_ahead.plan(self.time, self._blend(command), *self._rates, self._speed_mm_s)
+            elif command.length_mm:
                 speed, rate = self._rates
                 exit = 0.0 if command.alarm is not None else self._exit_speed(command.end, speed)
                 self.motion = Line(self.time, self.place, command.end, speed, rate, self._speed_mm_s, exit)
@@ -255,7 +259,21 @@ class Executor:
                 speed, rate = command.rates
         return sqrt(min(best, slack))
 
+    def _blend(self, first: Command) -> list[Place]:
+        """The places that the arm will pass without coming to rest, from where `first` starts."""
+        places, last = [self.place, first.end], first
+        for command in self.queue if self.running else ():
+            is_move = command.id == p.CP_MOVE
+            if last.alarm is not None or command.id in _ENDS_BLEND or (self.quirks.settings_end_blend and not is_move):
+                break
+            if is_move:
+                self._work_out(last := command, places[-1])
+                places += [command.end] * bool(command.length_mm)
+        return places
+
     def _replan(self) -> None:
+        if self.quirks.planner == "look_ahead":
+            return
         line, command = self.motion, self.active
         if isinstance(line, Line) and command and command.id == p.CP_MOVE and command.alarm is None:
             exit = self._exit_speed(line.end, line.speed)

@@ -21,6 +21,10 @@ class Quirks:
     homes_during_alarm: bool = True
     settings_end_blend: bool = False
     """Come to rest wherever a queued setting lies between two continuous-path moves."""
+    planner: Literal["replans", "look_ahead"] = "replans"
+    """Whether a new segment extends the blend into the one under way, or Dobot's published look-ahead rules hold."""
+    restart_alarm_stays: bool = False
+    """Neither clearing nor homing ends alarm 0x00, as reported of firmware 3.3.0."""
     ptp_mode_9: Literal["absolute", "incremental"] = "absolute"
     loses_first_request: bool = False
     latency_s: float = 0.0

@@ -104,7 +104,7 @@ def test_check_tells_the_readings_apart(plug_in, tmp_path, odd):
     assert values["current_index"] == ("running" if odd else "finished")
     assert values["unknown_id"] == ("alarm" if odd else "silence")
     assert values["clear_resets_index"] == values["first_request"] == odd != values["stop_ends_homing"]
-    assert report["findings"]["blend_across_settings"]["worrying"] == odd
+    assert report["findings"]["blend_across_settings"]["uneven"] == odd
     assert 2 < values["stopping_distance"]["mm_by_mm_s"]["100"] < 6
     assert saved_stopping_mm() == pytest.approx(values["stopping_distance"]["mm_by_mm_s"]["100"], abs=0.051)
     assert firmware.alarms == () and not firmware.moving

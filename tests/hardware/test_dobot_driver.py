@@ -25,6 +25,7 @@ READINGS = [
     Quirks(current_index="running", unknown_id="alarm", short_tool_offset=True, loses_first_request=True),
     Quirks(clear_resets_index=True, latency_s=0.0064),
     Quirks(clear_resets_index=True, current_index="running", after_unreachable="carry_on", settings_end_blend=True),
+    Quirks(planner="look_ahead", latency_s=0.0064),
 ]
 every_reading = pytest.mark.parametrize("quirks", READINGS, ids=range(len(READINGS)))
 

@@ -116,7 +116,7 @@ def test_each_unusable_port_names_its_cause(firmware, tmp_path, monkeypatch):
         with Dobot(port.name), pytest.raises(errors.PortUnavailable, match="in use"):
             Dobot(port.name)
         with monkeypatch.context() as patch:
-            patch.setattr(ports, "_GREETING_S", 0.1)
+            patch.setattr(ports, "_GREETINGS_S", (0.1,))
             port.faults = Faults(missing=1)
             with pytest.raises(errors.LinkTimeout, match="Switch the arm on"):
                 Dobot(port.name)
@@ -146,11 +146,11 @@ def test_refusals_by_the_system(error, cure, monkeypatch):
 def test_auto_confirms_with_reads_alone(firmware, vid, pid, monkeypatch):
     stranger, heard = Firmware(RealClock()), []
     firmware.on_request = stranger.on_request = heard.append
-    monkeypatch.setattr(ports, "_GREETING_S", 0.5)
+    monkeypatch.setattr(ports, "_GREETINGS_S", (0.5, 0.5))
     with PtyPort(firmware) as real, PtyPort(stranger, Faults(missing=1)) as other:
         listed = [SimpleNamespace(device=port.name, description="", vid=vid, pid=pid) for port in (other, real)]
         monkeypatch.setattr(ports.list_ports, "comports", lambda: listed)
-        assert ports.find_arm() == real.name
+        assert ports.probe("auto") == (real.name, "3.7.0")
         other.faults = None
         with pytest.raises(errors.PortUnavailable, match="Name the port"):
             Dobot("auto")
