@@ -15,16 +15,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazearm.errors import GazearmError
+from gazearm.hardware.camera_devices import Identity, devices, open_capture, read_image
 
-SIZE_PX = (1280, 720)
 STALE_S = 0.5
 FIRST_FRAME_S = 5.0
 SLOW_FPS = 8.0
 RATE_WINDOW = 15  # frames
+GIVE_UP_S = 0.3  # of failed reads; a few are only damaged frames
 REOPEN_S = 1.0
 MAX_CAMERAS = 10
-# DirectShow opens in about a second where Media Foundation can take twenty.
-BACKENDS = {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION, "linux": cv2.CAP_V4L2}
 PERMISSION = {
     "win32": "allow desktop apps under Settings > Privacy > Camera",
     "darwin": "allow the terminal under System Settings > Privacy & Security > Camera",
@@ -33,6 +32,8 @@ PERMISSION = {
 
 # OpenCV reads this once, when the process first touches a video. Our own errors say what went wrong.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+_OPEN: set["Camera"] = set()
+_RETRY_S = 0.005
 
 
 class CameraError(GazearmError):
@@ -59,7 +60,11 @@ class Camera:
                 f"{PERMISSION.get(sys.platform, 'check its permissions')}."
             )
         size = f"{capture.get(cv2.CAP_PROP_FRAME_WIDTH):.0f}x{capture.get(cv2.CAP_PROP_FRAME_HEIGHT):.0f}"
-        self.name = f"{_device_name(source) if isinstance(source, int) else Path(source).name} ({size})"
+        self._identity = Identity(source) if isinstance(source, int) else None
+        self.name = f"{self._identity.name if self._identity else Path(str(source)).name} ({size})"
+        self.number = source if isinstance(source, int) else None
+        """The number that it is open under, which may change when it is plugged in again."""
+        _OPEN.add(self)
         self._changed = threading.Condition()
         self._closing = threading.Event()
         self._waiting: Frame | None = None
@@ -108,7 +113,8 @@ class Camera:
         if self.ended:
             return f"{self._label} has ended."
         if self._unplugged:
-            return f"{self._label} is unplugged or in use by another program. Plug it in again, or close that program."
+            cure = "Plug it into the same socket again, or close that program."
+            return f"{self._label} is unplugged or in use by another program. {cure}"
         if overdue and self._repeating:
             return f"{self._label} is frozen: it keeps sending the same picture. Open its cover, or plug it in again."
         if overdue:
@@ -120,27 +126,42 @@ class Camera:
     def _capture(self, capture: cv2.VideoCapture) -> None:
         rate = capture.get(cv2.CAP_PROP_FPS)
         period_s = 1 / rate if 0 < rate <= 1000 else 1 / 30
-        due, previous = time.perf_counter(), None
+        due, previous, failing_since = time.perf_counter(), None, None
         try:
             while not self._closing.is_set():
-                image = _read(capture)
-                if not isinstance(self.source, int):
+                image = read_image(capture)
+                if self._identity is None:
                     if image is None or self._closing.wait(max(due - time.perf_counter(), 0)):
                         return
                     due += period_s
                 elif image is None:
-                    self._unplugged = True
-                    capture.release()
-                    if not self._closing.wait(REOPEN_S):
-                        capture = _open_camera(self.source)
+                    if failing_since is not None and self._clock() - failing_since >= GIVE_UP_S:
+                        capture, failing_since = self._reopened(capture, self._identity), None
+                    else:
+                        failing_since = self._clock() if failing_since is None else failing_since
+                        self._closing.wait(_RETRY_S)
                     continue
+                failing_since = None
                 self._offer(Frame(image, self._clock()), previous)
                 previous = image.copy()  # the reader may draw on its frame
         finally:
             capture.release()
+            _OPEN.discard(self)
             with self._changed:
                 self._finished = True
                 self._changed.notify_all()
+
+    def _reopened(self, capture: cv2.VideoCapture, identity: Identity) -> cv2.VideoCapture:
+        """Wait for this camera, and no other, to come back."""
+        self._unplugged, self.number = True, None
+        capture.release()
+        while not self._closing.wait(REOPEN_S):
+            if (number := identity.number()) is not None and number not in _in_use():
+                capture = _open_camera(number)
+                if capture.isOpened():
+                    self.number = number
+                    break
+        return capture
 
     def _offer(self, frame: Frame, previous: NDArray[Any] | None) -> None:
         # A live sensor's noise differs between any two frames, nearly always within the sparse rows.
@@ -157,37 +178,28 @@ class Camera:
 
 
 def list_cameras() -> list[int]:
-    """The numbers of the cameras that can be opened now. One that is in use may be missing."""
+    """The numbers of the cameras that this program has open or could open. One that another uses may be missing."""
     found = []
-    for number in range(MAX_CAMERAS):
-        capture = _open_camera(number)
+    for number in sorted({*range(MAX_CAMERAS), *(device.number for device in devices() if device.number < 100)}):
+        if number in _in_use():
+            found.append(number)
+            continue
+        capture = open_capture(number)
         if capture.isOpened():
             found.append(number)
         capture.release()
     return found
 
 
-def _read(capture: cv2.VideoCapture) -> NDArray[Any] | None:
-    try:
-        ok, image = capture.read()
-    except cv2.error:
-        return None
-    return image if ok else None
+def _in_use() -> list[int | None]:
+    return [camera.number for camera in list(_OPEN)]
 
 
 def _open_camera(number: int) -> cv2.VideoCapture:
     if not 0 <= number < 100:  # OpenCV reads the hundreds as a backend, and -1 as any camera
         raise CameraError(f"There is no camera {number}. Cameras are numbered from 0.")
-    cv2.setLogLevel(0)
-    capture = cv2.VideoCapture(number, BACKENDS.get(sys.platform, cv2.CAP_ANY))
-    if capture.isOpened():
-        capture.set(cv2.CAP_PROP_FRAME_WIDTH, SIZE_PX[0])
-        capture.set(cv2.CAP_PROP_FRAME_HEIGHT, SIZE_PX[1])
-        # Compressed, two cameras fit on one USB 2 bus. DirectShow forgets this if the size is set afterwards.
-        capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
-        # The thread keeps the queue empty; with a single buffer the driver drops frames while that one is read.
-        capture.set(cv2.CAP_PROP_BUFFERSIZE, 2)
-    return capture
+    # DirectShow would let this program open a camera twice, and then stop both when either is closed.
+    return cv2.VideoCapture() if sys.platform == "win32" and number in _in_use() else open_capture(number)
 
 
 def _open_file(path: Path) -> cv2.VideoCapture:
@@ -195,16 +207,8 @@ def _open_file(path: Path) -> cv2.VideoCapture:
         raise CameraError(f"There is no video at {path}. Check the path.")
     cv2.setLogLevel(0)
     trial = cv2.VideoCapture(str(path.resolve()))
-    playable = _read(trial) is not None
+    playable = read_image(trial) is not None
     trial.release()
     if not playable:
         raise CameraError(f"{path} is not a video that can be played. Save it as MP4 (H.264) and try again.")
     return cv2.VideoCapture(str(path.resolve()))
-
-
-def _device_name(number: int) -> str:
-    """The make, where the system tells it: numbers change as cameras are plugged in."""
-    try:
-        return Path(f"/sys/class/video4linux/video{number}/name").read_text(errors="replace").strip()
-    except OSError:
-        return f"camera {number}"

@@ -11,14 +11,14 @@ from gazearm.errors import GazearmError
 
 _LIBRARIES = ("numpy", "cv2", "scipy", "numba", "serial", "shapely", "uvicorn", "mediapipe")
 _WATCH_S = 2.5
-_LEAST_FPS = 15.0
+_LEAST_FPS = 15
 
 
 def checkups(arm: str) -> list[tuple[str, Callable[[], str]]]:
     return [
         ("Loading the libraries", libraries),
         ("Loading the face and hand models", models),
-        ("Preparing the planner (about a minute, the first time)", planner),
+        ("Preparing the planner (up to a minute, the first time)", planner),
         ("Writing to the data folder", data_folder),
         ("Opening the cameras together (on Windows, up to 20 seconds each)", cameras),
         ("Asking the arm for its version", lambda: serial_link(arm)),
@@ -54,9 +54,7 @@ def models() -> str:
             blank[:80, :80] = 0  # a change, which makes it look for a hand
             detector.detect(blank, 0.0)
     except RuntimeError as error:
-        raise GazearmError(
-            f"MediaPipe does not run ({error}). Reinstall gazearm in a folder with a plain name."
-        ) from error
+        raise GazearmError(f"MediaPipe does not run ({error}). Reinstall gazearm in a new environment.") from error
     return "both run"
 
 
@@ -77,34 +75,38 @@ def data_folder() -> str:
 
 
 def cameras() -> str:
+    """Two must work at once. Any other, such as a virtual camera that shows a still picture, is only mentioned."""
     from gazearm.hardware import camera as webcams
 
-    numbers = webcams.list_cameras()
+    good, faults, opened = [], [], []
     with contextlib.ExitStack() as closing:
-        # With none found, opening the first one gives the cure.
-        opened = [closing.enter_context(webcams.Camera(number)) for number in numbers or [0]]
+        for number in webcams.list_cameras() or [0]:  # with none found, opening the first one gives the cure
+            try:
+                opened.append(closing.enter_context(webcams.Camera(number)))
+            except webcams.CameraError as error:
+                faults.append(str(error))
         for camera in opened:
             camera.next(webcams.FIRST_FRAME_S)
         time.sleep(_WATCH_S)
         for camera in opened:
+            rate = f"{camera.fps:.0f} frames a second"
             if problem := camera.problem(time.perf_counter()):
-                raise GazearmError(
-                    f"{problem} If it works alone, plug the cameras into different sides of the computer."
-                )
-            if camera.fps < _LEAST_FPS:
-                raise GazearmError(
-                    f"{camera.name} gives {camera.fps:.0f} frames a second. Add light, or use another USB port."
-                )
-        found = ", ".join(f"{camera.name} at {camera.fps:.0f} frames a second" for camera in opened)
-    if len(opened) < 2:
-        raise GazearmError(
-            f"Only {found}. Plug in a second camera for the table; without one the arm cannot stop for hands."
-        )
-    return found
+                faults.append(f"{camera.name}: {problem}")
+            elif round(camera.fps) < _LEAST_FPS:
+                faults.append(f"{camera.name} gives {rate}, and {_LEAST_FPS} are needed. Add light.")
+            else:
+                good.append(f"{camera.name} at {rate}")
+    if len(good) >= 2:
+        return " ".join([f"{', '.join(good)}.", *["Not usable:"] * bool(faults), *faults])
+    if good:
+        faults.append(f"Only {good[0]} works. Without a second camera for the table, the arm cannot stop for hands.")
+    if len(opened) > 1:
+        faults.append("If each works alone, plug the cameras into different sides of the computer.")
+    raise GazearmError(" ".join(faults))
 
 
 def serial_link(arm: str) -> str:
     from gazearm.hardware.dobot import ports
 
-    name = ports.find_arm() if arm.lower() == "auto" else arm
-    return f"firmware {ports.probe(name)} on {name}"
+    name, version = ports.probe(arm)
+    return f"firmware {version} on {name}"
