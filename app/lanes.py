@@ -25,6 +25,7 @@ _ROW_NUMBERS = ir.VectorType(ir.IntType(16), BLOCK)
 def inlined(function: Function) -> Function:
     """Compile a helper for inner loops, where counting references to its arrays would take most of the time."""
     options: dict[str, Any] = {"forceinline": True, "_nrt": False, "fastmath": {"contract"}}
+    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}  # Python never calls it, and they take compiling
     compiled: Function = njit(**options)(function)
     return compiled
 

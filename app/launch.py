@@ -20,6 +20,7 @@ from gazearm.errors import InputError
 from gazearm.live.inputs.arm import ArmLink
 from gazearm.live.inputs.bench import SIMULATED, open_bench
 from gazearm.live.inputs.gaze import Choice, GazeSource, open_gaze
+from gazearm.live.inputs.pointer import Pointer
 from gazearm.live.inputs.table import CameraTable, TableSource, check_coverage
 from gazearm.live.loop import Session
 from gazearm.sim.warm_up import warm_up
@@ -73,7 +74,7 @@ def _open_table(closing: contextlib.ExitStack, options: Options, arm: ArmLink, s
 
 @contextlib.contextmanager
 def launched(options: Options, ending: Ending, say: Say = print) -> Iterator[tuple[Session, Server]]:
-    """Everything is open and compiled, and nothing runs yet. Leaving stops the arm first.
+    """Everything is open, and nothing runs until `serve` has compiled it. Leaving stops the arm first.
 
     `ending` should have been entered outside all else that needs closing, such as the log.
     """
@@ -92,7 +93,7 @@ def launched(options: Options, ending: Ending, say: Say = print) -> Iterator[tup
         closing.callback(gaze.close)
         table, scene = _open_table(closing, options, arm, say)
         setup = fitted_to(dobot, Setup(scene, real_arm=arm.is_real, table_camera=table.guards))
-        session, server = _assembled(closing, setup, gaze, arm, table, options.port, say)
+        session, server = _assembled(closing, setup, gaze, arm, table, options.port)
         ending.stop_first(session.end)
         session.seat.begin(options.profile, options.settings)
         yield session, server
@@ -105,7 +106,7 @@ def launched_for_setup(arm_port: str, port: int, ending: Ending, say: Say = prin
         arm = _arm_link(closing, arm_port, load_scene("blocks"), as_real=True)
         setup = Setup(Scene(), real_arm=True, table_camera=False, latched="The arm is not connected yet.")
         gaze = open_gaze(Choice("pointer", arm.is_real, say))
-        session, server = _assembled(closing, setup, gaze, arm, TableSource(), port, say)
+        session, server = _assembled(closing, setup, gaze, arm, TableSource(), port)
         ending.stop_first(session.end)
         session.seat.begin(None, {})
         session.activity = GuidedSetup(session)
@@ -118,10 +119,8 @@ def _arm_link(closing: contextlib.ExitStack, port: str, simulated: Scene, as_rea
 
 
 def _assembled(
-    closing: contextlib.ExitStack, setup: Setup, gaze: GazeSource, arm: ArmLink, table: TableSource, port: int, say: Say
+    closing: contextlib.ExitStack, setup: Setup, gaze: GazeSource, arm: ArmLink, table: TableSource, port: int
 ) -> tuple[Session, Server]:
-    say("Preparing the planner. The first time, this takes about a minute.")
-    warm_up()
     session = Session(setup, gaze, arm, table)
     server = closing.enter_context(contextlib.closing(Server(session, port)))
     closing.callback(session.close)
@@ -130,13 +129,23 @@ def _assembled(
 
 def serve(session: Session, server: Server, browser_path: str | None, say: Say = print) -> None:
     """Run until the gaze ends or the program is asked to. A bug in any thread is raised here, with the arm stopped."""
-    # Neither a collection of everything loaded so far nor a busy thread may keep the loop waiting.
-    gc.freeze()
-    sys.setswitchinterval(0.001)
+
+    def show_progress(share: float) -> None:
+        is_first, server.progress = server.progress is None, share
+        if is_first:
+            say("Preparing the planner. This happens once.")
+            _show_pages(server, browser_path, say)
+
     with contextlib.suppress(KeyboardInterrupt, SystemExit):
+        # Until the loop starts, nothing can arm the arm.
+        warm_up(show_progress, for_any_gaze=session.arm.is_real or not isinstance(session.gaze, Pointer))
+        # Neither a collection of everything loaded so far nor a busy thread may keep the loop waiting.
+        gc.freeze()
+        sys.setswitchinterval(0.001)
         session.start()
-        server.start()
-        _show_pages(server, browser_path, say)
+        is_shown, server.progress = server.progress is not None, None
+        if not is_shown:
+            _show_pages(server, browser_path, say)
         while not session.finished.is_set():  # a signal's handler sets it, so this thread must not hold its lock
             time.sleep(0.1)
     if session.crash:
@@ -144,6 +153,7 @@ def serve(session: Session, server: Server, browser_path: str | None, say: Say =
 
 
 def _show_pages(server: Server, browser_path: str | None, say: Say) -> None:
+    server.start()
     say(f"Participant's page: {server.address()}")
     say(f"Operator's page:    {server.address('/operator')}")
     say("Space or Esc on either page stops the arm. Ctrl+C here ends the session.")

@@ -36,6 +36,7 @@ from gazearm.launch import Options, launched
 from gazearm.live.logbook import free_use_log
 from gazearm.live.requests import Start
 from gazearm.sim.table.hands import Hand
+from gazearm.sim.warm_up import warm_up
 
 SIDES = ((0.07, 0.5), (0.93, 0.5))
 BEAT = json.dumps({"visible": True, "focused": True, "width": 1600, "height": 900})
@@ -90,7 +91,7 @@ def chromium_page(server):
     command = [os.environ.get("GAZEARM_CHROMIUM", "chromium"), *flags, profile, server.address()]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as browser:
         try:
-            yield
+            yield browser
         finally:
             browser.terminate()
 
@@ -104,13 +105,14 @@ def memory_mb(pid="self"):
 
 @contextlib.contextmanager
 def running(webcam, page=stand_in_page):
-    camera._open_camera = lambda number: webcam
+    camera.open_capture = lambda number: webcam
     estimator = GazeEstimator()
     estimator.calibrate([estimator.observe(webcam.faces[point]) for point in GRID], GRID)
     save_profile(Profile("bench", calibration=estimator.calibration, settings={"assistance": 0}))
     options = Options(Scene(start=(230, 0)), "webcam", table_camera="sim", profile="bench")
     with free_use_log() as recorder, launched(options, Ending(), say=lambda line: None) as (session, server):
         session.logbook.open(recorder)
+        warm_up()
         gc.freeze()
         sys.setswitchinterval(0.001)
         session.start()

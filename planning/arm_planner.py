@@ -3,6 +3,7 @@
 Nothing is discounted and only the goal ends a run, so meeting an obstacle never saves any cost, on a grid of any size.
 """
 
+import functools
 import math
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
-from gazearm.lanes import WIDTH
+from gazearm.lanes import WIDTH, inlined
 from gazearm.planning import checks, sweeps
 from gazearm.planning.checks import Cell, Flags, Floats
 from gazearm.planning.directions import LENGTHS, STEPS, checked_confusion
@@ -84,12 +85,16 @@ class Plan:
         checks.require_shape("blocked", blocked, self.policy.shape, "like the grid that was planned on")
         free = model.bordered(False, np.bool_)
         np.logical_not(blocked, out=model.inner(free))
-        steps = _berth_costs(free, model.stride, self.berth_cells)
         if extra_cost is not None:
             extra = checks.finite("extra_cost", extra_cost)
             checks.require_shape("extra_cost", extra, blocked.shape, "like blocked")
             out_of_range = (extra < 0) | (extra > MAX_EXTRA_COST)
             checks.refuse_where(out_of_range, "extra_cost", extra, f"it must be from 0 to {MAX_EXTRA_COST:g}")
+        if blocked.size == 1:  # only the goal: there is nothing to solve, and so no wait for the compiler
+            model.inner(model.costs)[:] = np.where(blocked, np.inf, 0.0)
+            return
+        steps = _berth_costs(free, model.stride, self.berth_cells)
+        if extra_cost is not None:
             model.inner(steps)[:] += extra
         goal = model.index(*self.goal)
         live, longest = _flood(model.costs, steps, free, model.stride, goal)
@@ -127,13 +132,28 @@ class Plan:
         return self._model.to_mdp()
 
 
-@njit(cache=True, nogil=True)
 def _berth_costs(free: Flags, stride: int, berth: float) -> Floats:
     """The cost of each cell's nearness to the nearest blocked one."""
-    reach, size = math.ceil(berth), len(free)
-    far = np.uint8(reach + 1)
+    return _by_nearness(free, stride, math.ceil(berth), _costs_by_squared_distance(berth))
+
+
+@functools.lru_cache(maxsize=16)
+def _costs_by_squared_distance(berth: float) -> Floats:
+    table = np.zeros((math.ceil(berth) + 1) ** 2 + 1)
+    if berth > 0:
+        peak = BERTH_COST * min(berth / 3, 1.0)  # fades away with the slip
+        table[1:] = peak * np.maximum(1 - (np.sqrt(np.arange(1, len(table))) - 1) / berth, 0) ** 2
+    return table
+
+
+# The kernels use plain loops: an array expression, or assigning one array to another, takes seconds to compile.
+@njit(cache=True, nogil=True)
+def _by_nearness(free: Flags, stride: int, reach: int, table: Floats) -> Floats:
+    size = len(free)
     # Squared distances, down the columns and then along the rows. A berth is under 21 cells, so they fit 16 bits.
-    upright = np.where(free, np.uint16(far * far), np.uint16(0))
+    upright = np.empty(size, np.uint16)
+    for cell in range(size):
+        upright[cell] = free[cell] * np.uint16(len(table) - 1)
     for gap in range(1, min(reach, size // stride) + 1):
         shift = gap * stride
         _cap_where_blocked(upright[shift:], free[: size - shift], gap * gap)
@@ -142,23 +162,19 @@ def _berth_costs(free: Flags, stride: int, berth: float) -> Floats:
     for gap in range(1, reach + 1):
         _cap(squared[gap:], upright[: size - gap], gap * gap)
         _cap(squared[: size - gap], upright[gap:], gap * gap)
-    table = np.zeros(far * far + 1)
-    if berth > 0:
-        peak = BERTH_COST * min(berth / 3, 1.0)  # fades away with the slip
-        table[1:] = peak * np.maximum(1 - (np.sqrt(np.arange(1, len(table))) - 1) / berth, 0) ** 2
     costs = np.empty(size)
     for cell in range(size):
         costs[cell] = table[squared[cell]]
     return costs
 
 
-@njit(cache=True, nogil=True)
+@inlined
 def _cap_where_blocked(squared: NDArray[np.uint16], free: Flags, cap: int) -> None:
     for cell in range(len(squared)):
         squared[cell] = min(squared[cell], np.uint16(65535 if free[cell] else cap))
 
 
-@njit(cache=True, nogil=True)
+@inlined
 def _cap(squared: NDArray[np.uint16], others: NDArray[np.uint16], added: int) -> None:
     for cell in range(len(squared)):
         squared[cell] = min(squared[cell], np.uint16(others[cell] + added))
@@ -189,7 +205,9 @@ def _flood(costs: Floats, steps: Floats, free: Flags, stride: int, goal: int) ->
             queue[np.uint64(tail)] = other
             tail += unseen[np.uint64(other)]
             unseen[np.uint64(other)] = False
-    live = free & ~unseen
+    live = unseen
+    for cell in range(len(costs)):
+        live[cell] = free[cell] & ~unseen[cell]
     for cell in range(len(costs)):
         costs[cell] = costs[cell] if live[cell] else np.inf
     live[goal] = False
@@ -213,11 +231,11 @@ def _follow(costs: Floats, policy: NDArray[np.int8], moves: Bytes, stride: int, 
         cells.append(cell)
     path = np.empty((len(cells), 2), np.int64)
     for index, cell in enumerate(cells):
-        path[index] = cell // stride - 1, cell % stride - WIDTH
+        path[index, 0], path[index, 1] = cell // stride - 1, cell % stride - WIDTH
     return path
 
 
-def warm_up() -> None:
+def warm_up(for_any_confusion: bool = True) -> None:
     """Compile the planner, or load it from numba's cache, so that no later call waits for that."""
     plan = Plan(np.zeros((3, 3), np.bool_), (0, 0))
     plan.action_costs(2, 2)
@@ -225,4 +243,5 @@ def warm_up() -> None:
     winding = np.zeros((5, 5), np.bool_)
     winding[1, :-1] = winding[3, 1:] = True
     Plan(winding, (0, 0))
-    plan._model.solve_as_general_mdp(plan.tolerance)  # which a confusion close to pure chance needs
+    if for_any_confusion:
+        plan._model.solve_as_general_mdp(plan.tolerance)  # which one close to pure chance needs

@@ -64,7 +64,7 @@ def find_moves(free: Bytes, live: Bytes, across: int, careful: bool, actions: in
 
 
 @inlined
-def _outcome(costs: Floats, moves: Bytes, chunk: Any, stride: int, rules: Dynamics, stay: Any, d: int) -> Any:
+def _outcome(costs: Floats, moves: Bytes, chunk: Any, stride: int, rules: Dynamics, stay: Any, d: Any) -> Any:
     beyond = load(costs, chunk * WIDTH + STEPS[d][0] * stride + STEPS[d][1])
     moved = multiply_add(rules.gamma, beyond, splat(rules.lengths[d]))
     return blend(moves[np.uint64(chunk * PLANES + OPEN + d)], moved, stay)
@@ -73,15 +73,15 @@ def _outcome(costs: Floats, moves: Bytes, chunk: Any, stride: int, rules: Dynami
 @inlined
 def _outcomes(costs: Floats, moves: Bytes, chunk: Any, stride: int, rules: Dynamics) -> Any:
     stay = multiply_add(rules.gamma, load(costs, chunk * WIDTH), splat(rules.bump))
-    return (
-        _outcome(costs, moves, chunk, stride, rules, stay, 0),
-        _outcome(costs, moves, chunk, stride, rules, stay, 1),
-        _outcome(costs, moves, chunk, stride, rules, stay, 2),
-        _outcome(costs, moves, chunk, stride, rules, stay, 3),
-        _outcome(costs, moves, chunk, stride, rules, stay, 4),
-        _outcome(costs, moves, chunk, stride, rules, stay, 5),
-        _outcome(costs, moves, chunk, stride, rules, stay, 6),
-        _outcome(costs, moves, chunk, stride, rules, stay, 7),
+    return (  # a bare number would have `_outcome` compiled once for each
+        _outcome(costs, moves, chunk, stride, rules, stay, np.int64(0)),
+        _outcome(costs, moves, chunk, stride, rules, stay, np.int64(1)),
+        _outcome(costs, moves, chunk, stride, rules, stay, np.int64(2)),
+        _outcome(costs, moves, chunk, stride, rules, stay, np.int64(3)),
+        _outcome(costs, moves, chunk, stride, rules, stay, np.int64(4)),
+        _outcome(costs, moves, chunk, stride, rules, stay, np.int64(5)),
+        _outcome(costs, moves, chunk, stride, rules, stay, np.int64(6)),
+        _outcome(costs, moves, chunk, stride, rules, stay, np.int64(7)),
     )
 
 

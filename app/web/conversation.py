@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import re
 import time
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
@@ -12,10 +14,15 @@ from gazearm.control.messages import TICK_S
 from gazearm.live.loop import Session
 from gazearm.live.mailbox import Answer
 from gazearm.live.presence import Closed, Heard, Heartbeat, Opened, Page
+from gazearm.live.requests import EmergencyStop
 from gazearm.live.snapshot import as_json
 
 _FRAMES_A_STATUS = 3
 _FRAMES_A_PICTURE = 2
+_FRAMES_A_STILL_PICTURE = 8  # once nothing that gazearm knows of has moved for a while
+_FRAMES_TO_SETTLE = 30
+_NO_PANEL = '"script":null'  # an activity's panel may be for aiming the camera
+_GAZE = re.compile(r'"gaze":\[[^]]*]')
 _UNANSWERED_S = 0.5  # more frames would only queue up behind a page that has stopped drawing
 
 
@@ -33,9 +40,13 @@ _FROM_PAGE: TypeAdapter[Heartbeat | _Asked] = TypeAdapter(Heartbeat | _Asked)
 class Conversation:
     """A slow page just misses some snapshots."""
 
-    def __init__(self, session: Session, websocket: WebSocket, page: Page) -> None:
+    def __init__(
+        self, session: Session, websocket: WebSocket, page: Page, progress: Callable[[], float | None]
+    ) -> None:
+        self._progress = progress
         self._session, self._websocket, self._page = session, websocket, page
         self._heard: Heard | None = None
+        self._shown, self._still_frames = "", 0
         self._unanswered: list[tuple[int, Answer]] = []
 
     async def hold(self) -> None:
@@ -62,7 +73,10 @@ class Conversation:
                 session.mailbox.tell(self._heard)
                 return True
             kind = next((kind for kind in session.snapshot.requests if kind.__name__ == message.action), None)
-            if kind:
+            if kind and kind is not EmergencyStop and self._progress() is not None:  # it would act much later
+                self._unanswered.append((message.number, refused := Answer()))
+                refused.set_result("gazearm is still getting ready.")
+            elif kind:
                 self._unanswered.append((message.number, session.mailbox.post(kind.model_validate(message.fields))))
             return kind is not None
         except ValidationError:
@@ -73,7 +87,9 @@ class Conversation:
         try:
             with contextlib.suppress(WebSocketDisconnect):
                 while True:
-                    if frame == 0 or (self._heard and time.perf_counter() - self._heard.t < _UNANSWERED_S):
+                    if (share := self._progress()) is not None:
+                        await websocket.send_text(as_json({"preparing": share}))
+                    elif frame == 0 or (self._heard and time.perf_counter() - self._heard.t < _UNANSWERED_S):
                         await self._send_frame(frame)
                         frame += 1
                     await asyncio.sleep(TICK_S)
@@ -93,7 +109,11 @@ class Conversation:
             "replaced": as_json(page in snapshot.replaced_pages),
         }
         await self._websocket.send_text("{" + ",".join(f'"{name}":{part}' for name, part in parts.items()) + "}")
-        if frame % _FRAMES_A_PICTURE == 0 and snapshot.table_jpeg:
+        shown = _GAZE.sub("", snapshot.screen_json)
+        is_still = shown == self._shown and not (shows_console and _NO_PANEL not in snapshot.status_json)
+        self._shown, self._still_frames = shown, self._still_frames + 1 if is_still else 0
+        every = _FRAMES_A_STILL_PICTURE if self._still_frames > _FRAMES_TO_SETTLE else _FRAMES_A_PICTURE
+        if frame % every == 0 and snapshot.table_jpeg:
             await self._websocket.send_bytes(b"T" + await asyncio.to_thread(snapshot.table_jpeg))
         if frame % _FRAMES_A_STATUS == 1 and shows_console and snapshot.face_jpeg:
             await self._websocket.send_bytes(b"F" + await asyncio.to_thread(snapshot.face_jpeg))

@@ -1,6 +1,7 @@
 """The pages' server, on loopback only. It posts what they ask, and sends each the newest snapshot."""
 
 import asyncio
+import mimetypes
 import secrets
 import socket
 import threading
@@ -24,6 +25,8 @@ from gazearm.web.guard import Guard
 
 MAX_MESSAGE_BYTES = 65_536
 _PAGES = Path(__file__).parent / "pages"
+# Python asks Windows's registry, where some programs call these plain text. A browser would then refuse them.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 class Server:
@@ -31,6 +34,10 @@ class Server:
 
     def __init__(self, session: Session, port: int = 0) -> None:
         self._session = session
+        self.progress: float | None = None
+        """From 0 to 1 while the session is being compiled. The pages show it, and can ask for nothing but a stop."""
+        for suffix, media_type in _MEDIA_TYPES.items():
+            mimetypes.add_type(media_type, suffix)
         try:
             self._socket = socket.create_server(("127.0.0.1", port))
         except OSError as error:
@@ -96,4 +103,4 @@ class Server:
     async def _talk(self, websocket: WebSocket) -> None:
         await websocket.accept()
         page = Page("operator" if websocket.path_params["role"] == "operator" else "participant")
-        await Conversation(self._session, websocket, page).hold()
+        await Conversation(self._session, websocket, page, lambda: self.progress).hold()

@@ -30,7 +30,9 @@ _FAST = {"contract", "reassoc", "nsz", "nnan"}
 def _blocked(matrix: Floats, fill: float) -> Floats:
     """`matrix` with its rows lengthened to a whole number of blocks."""
     padded = np.full((len(matrix), -(-len(matrix) // BLOCK) * BLOCK), fill)
-    padded[:, : len(matrix)] = matrix
+    for i in range(len(matrix)):
+        for j in range(len(matrix)):
+            padded[i, j] = matrix[i, j]
     return padded
 
 

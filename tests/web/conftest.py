@@ -20,6 +20,7 @@ from gazearm.live.calibration import calibrator
 from gazearm.live.presence import Heard, Heartbeat, Opened, Page
 from gazearm.sim.firmware.firmware import Firmware
 from gazearm.sim.firmware.ports import PtyPort
+from gazearm.sim.warm_up import warm_up
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -44,14 +45,18 @@ def brief_points(monkeypatch):
 
 @pytest.fixture(scope="session")
 def chromium():
+    """Or the Firefox that GAZEARM_FIREFOX names. `.ci/firefox` has the Playwright that can drive it."""
     path = os.environ.get("GAZEARM_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
+    if not ((firefox := os.environ.get("GAZEARM_FIREFOX")) or path):
         pytest.skip("needs Chromium on PATH, or its path in GAZEARM_CHROMIUM")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=40_000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=QUIET)
+        if firefox:
+            browser = playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+        else:
+            browser = playwright.chromium.launch(executable_path=path, args=QUIET)
         yield browser
         browser.close()
 
@@ -165,6 +170,7 @@ def live(closing):
             launch = launched_for_setup(set_up, 0, Ending()) if set_up else launched(chosen, Ending())
             session, server = sessions.enter_context(launch)
             prepare(session)
+            warm_up()
             runs.append(Running(session, server, firmware))
             session.start()
             server.start()

@@ -1,3 +1,8 @@
+// Safari has had this only since 17.4.
+Element.prototype.checkVisibility ??= function () {
+  return this.getClientRects().length > 0;
+};
+
 // Build elements. Text always goes in as text.
 export function el(tag, properties = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);

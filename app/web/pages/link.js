@@ -1,10 +1,30 @@
 // The connection to Python: heartbeats and requests go up; snapshots, answers and pictures come down.
+import { el } from "./dom.js";
 import { listenForStops, listKeepsKeys } from "./keys.js";
 
 export const withToken = (path) => path + location.search;
 export const fileAddress = (name) => withToken(`/file/${name}`);
 
 const BEAT_MS = 25;
+const SETTLES_MS = 1500; // for every fade to finish
+const STILL_FRAME_MS = 500;
+
+// These move with the clock, even while Python's screen stays the same.
+const animates = (screen) => screen && (screen.animates || screen.calibration || screen.cue || screen.two_pictures || screen.mode === "play");
+
+// Gaze makes no input events, so the display would go to sleep. Hiding a page ends its lock, and Safari wants a gesture.
+function keepAwake(isWanted) {
+  let lock = Promise.resolve(null);
+  const renewed = (held) => {
+    if (!isWanted()) return held?.release();
+    return held?.released === false || document.visibilityState !== "visible" ? held : navigator.wakeLock?.request("screen");
+  };
+  const renew = () => {
+    lock = lock.then(renewed).catch(() => null);
+  };
+  for (const name of ["visibilitychange", "pointerup", "keydown"]) addEventListener(name, renew, { capture: true });
+  return renew;
+}
 
 export class Link {
   screen = null;
@@ -16,27 +36,42 @@ export class Link {
   trouble = null;
   onFrame = () => {};
   #socket;
+  #role;
   #pictureNumber = 0;
   #asked = 0;
+  #shown = "";
+  #changedMs = 0;
+  #hasNews = true; // that needs one frame, and no fade
+  #preparing = null;
   #unanswered = new Map();
 
   constructor(role) {
+    this.#role = role;
     this.#socket = new WebSocket(withToken(`ws://${location.host}/socket/${role}`));
     this.#socket.binaryType = "arraybuffer";
     this.#socket.onmessage = ({ data }) => (typeof data === "string" ? this.#snapshot(JSON.parse(data)) : this.#picture(data));
+    const renewLock = keepAwake(() => this.#socket.readyState === WebSocket.OPEN);
+    this.#socket.onopen = renewLock;
     this.#socket.onclose = () => {
+      renewLock();
+      this.#showPreparing(null);
+      this.#changedMs = performance.now();
       this.trouble = "This page has lost gazearm, and the arm has stopped. Reload it, or open the address that gazearm printed.";
       this.screen = null;
     };
     for (const name of ["focus", "blur", "visibilitychange"]) addEventListener(name, () => this.beat());
+    for (const name of ["resize", "keydown", "pointerup", "visibilitychange"]) addEventListener(name, () => (this.#changedMs = performance.now()), { capture: true });
     listenForStops(this);
 
     // Beats come from drawing, so a page that has frozen or is hidden falls silent.
-    let last = 0;
+    let [last, drawn] = [0, 0];
     const frame = (now) => {
       if (now - last >= BEAT_MS) {
         last = now;
-        this.onFrame();
+        if (this.#hasNews || animates(this.screen) || now - this.#changedMs < SETTLES_MS || now - drawn > STILL_FRAME_MS) {
+          [drawn, this.#hasNews] = [now, false];
+          this.onFrame();
+        }
         this.beat();
       }
       requestAnimationFrame(frame);
@@ -76,10 +111,24 @@ export class Link {
     return isOpen;
   }
 
-  #snapshot({ screen, status, answers, replaced }) {
+  #showPreparing(share) {
+    if (share === null) return this.#preparing?.remove();
+    this.#preparing ??= el("label", { id: "preparing" }, "Getting ready. This takes a little while, the first time only.", el("progress"));
+    if (!this.#preparing.isConnected) document.body.append(this.#preparing);
+    this.#preparing.lastChild.value = share;
+  }
+
+  #snapshot({ screen, status, answers, replaced, preparing = null }) {
+    this.#showPreparing(preparing);
+    if (preparing !== null) return;
+    const shown = JSON.stringify([{ ...screen, gaze: null }, replaced]);
+    if (shown !== this.#shown) [this.#shown, this.#changedMs] = [shown, performance.now()];
+    const statusIsNew = status && (answers.length > 0 || JSON.stringify(status) !== JSON.stringify(this.status));
+    const showsGaze = this.overlay || this.#role === "operator" || screen.overlay.shows_gaze;
+    this.#hasNews ||= statusIsNew || (showsGaze && String(screen.gaze) !== String(this.screen?.gaze));
     this.screen = replaced ? null : screen;
     this.trouble = replaced ? "The participant's page is open in another window. Close this one." : null;
-    this.status = status ?? this.status;
+    if (statusIsNew) this.status = status;
     document.documentElement.classList.toggle("space-always-stops", screen.space_always_stops);
     if (screen.picture !== this.#pictureNumber) this.#fetchOwnPicture(screen.picture);
     for (const [number, refusal] of answers) {
@@ -92,7 +141,7 @@ export class Link {
     [this.#pictureNumber, this.ownPicture] = [number, null];
     const response = number ? await fetch(fileAddress("picture")).catch(() => null) : null;
     const picture = response?.ok ? await createImageBitmap(await response.blob()) : null;
-    if (number === this.#pictureNumber) this.ownPicture = picture;
+    if (number === this.#pictureNumber) [this.ownPicture, this.#hasNews] = [picture, true];
   }
 
   async #picture(data) {
@@ -100,5 +149,7 @@ export class Link {
     const picture = await createImageBitmap(new Blob([data.slice(1)]));
     this.pictures[tag]?.close();
     this.pictures[tag] = picture;
+    this.#hasNews = true;
+    if (tag === "F" || this.status?.script) this.status &&= { ...this.status }; // the console draws these with each new status
   }
 }

@@ -2,9 +2,15 @@
 const NOTES_HZ = { selected: [523], zoomed: [440], pressed: [659], arrived: [523, 784], picked: [523, 659, 784], placed: [784, 659, 523] };
 let audio;
 
-export function play(kind) {
+function wake() {
   audio ??= new AudioContext();
-  audio.resume();
+  if (audio.state !== "running") audio.resume().catch(() => {});
+}
+// Safari lets sound begin only inside a gesture, and a selection by gaze is none.
+for (const name of ["click", "keydown", "touchend"]) addEventListener(name, wake);
+
+export function play(kind) {
+  wake();
   if (audio.state !== "running") return;
   NOTES_HZ[kind].forEach((frequency, index) => {
     const start = audio.currentTime + 0.11 * index;
