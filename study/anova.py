@@ -1,13 +1,19 @@
-"""The mixed ANOVA: one factor between participants and one within, with Type III sums of squares."""
+"""The mixed ANOVA: one factor between participants and any within, with Type III sums of squares."""
 
+import functools
+import itertools
 import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy import linalg, special
 
 from gazearm.errors import InputError
+
+Floats = np.typing.NDArray[np.float64]
 
 
 class NoTest(InputError):
@@ -60,22 +66,24 @@ class Anova:
     interaction: Effect | None
     group_sizes: dict[str, int]
     left_out: list[str]  # for want of a value at some level
+    further: tuple[Effect, ...] = ()  # those that involve a repeated factor other than the first
 
     @property
     def effects(self) -> list[Effect]:
-        return [effect for effect in (self.between, self.within, self.interaction) if effect]
+        return [effect for effect in (self.between, self.within, self.interaction, *self.further) if effect]
 
 
 def p_text(p: float) -> str:
     return "< .001" if p < 0.001 else "> .999" if p > 0.999 else f"{p:.3f}".removeprefix("0")
 
 
-def mixed_anova(data: pd.DataFrame, value: str, subject: str, between: str, within: str) -> Anova:
+def mixed_anova(data: pd.DataFrame, value: str, subject: str, between: str, within: str | Sequence[str]) -> Anova:
     """`data` has a row for each measurement, and the rest name its columns. Repeats of a cell are averaged.
 
     Raises NoTest, with the reason, if there is nothing to test or no error to test against.
     """
-    if unknown := [name for name in (value, subject, between, within) if name not in data]:
+    repeated = [within] if isinstance(within, str) else list(within)
+    if unknown := [name for name in (value, subject, between, *repeated) if name not in data]:
         raise InputError(f"There is no column '{unknown[0]}'; choose from {', '.join(map(str, data.columns))}.")
     if not pd.api.types.is_numeric_dtype(data[value]) or np.isinf(data[value]).any():
         raise InputError(f"The column '{value}' must hold finite numbers, or nothing where one is missing.")
@@ -83,8 +91,7 @@ def mixed_anova(data: pd.DataFrame, value: str, subject: str, between: str, with
         raise NoTest("There are no measurements yet.")
     if (data.groupby(subject, observed=True)[between].nunique() > 1).any():
         raise InputError(f"A {subject} is in more than one {between}. Give each participant a code of their own.")
-    cells = data.groupby([between, subject, within], observed=True)[value].mean().unstack(within)
-    complete = cells.dropna()
+    complete, left_out = complete_cells(data, value, subject, between, repeated)
     groups = complete.index.get_level_values(0)
     sizes = {name: int((groups == name).sum()) for name in data[between].dropna().unique()}
     for name, size in sizes.items():
@@ -93,36 +100,71 @@ def mixed_anova(data: pd.DataFrame, value: str, subject: str, between: str, with
     membership = np.column_stack([groups == name for name in sizes]).astype(float)
     scores, levels = complete.to_numpy(float), complete.shape[1]
     if levels == len(sizes) == 1:
-        raise NoTest(f"There is only one {between} and one {within}, so there is nothing to compare.")
+        raise NoTest(f"There is only one {between} and one {repeated[0]}, so there is nothing to compare.")
 
     # Each stratum is a one-way analysis: of each participant's mean, and of orthonormal contrasts among their levels.
-    error_df, least_ss = len(scores) - len(sizes), 1e-20 * float(np.sum(scores**2))
-    group_effect = level_effect = interaction = None
-    if len(sizes) > 1:
-        _, group_ss, error = _stratum(scores.sum(axis=1, keepdims=True) / math.sqrt(levels), membership, least_ss)
-        group_effect = Effect(between, group_ss, float(error.trace()), len(sizes) - 1, error_df)
-    if df := levels - 1:
-        level_ss, group_ss, error = _stratum(scores @ linalg.helmert(levels).T, membership, least_ss)
-        error_ss = float(error.trace())
-        epsilon = error_ss**2 / (df * float(np.sum(error**2))) if df > 1 else None
-        level_effect = Effect(within, level_ss, error_ss, df, df * error_df, epsilon)
-        if len(sizes) > 1:
-            name = f"{between} × {within}"
-            interaction = Effect(name, group_ss, error_ss, df * (len(sizes) - 1), df * error_df, epsilon)
-    left_out = [str(name) for _, name in cells.index.difference(complete.index)]
-    return Anova(group_effect, level_effect, interaction, {str(name): size for name, size in sizes.items()}, left_out)
+    people_df, least_ss, effects = len(scores) - len(sizes), 1e-20 * float(np.sum(scores**2)), {}
+    for term, contrasts in terms({name: data[name].nunique() for name in repeated}):
+        if not term and len(sizes) == 1:
+            continue
+        stratum, df = Stratum.of(scores @ contrasts, membership), contrasts.shape[1]
+        if (error_ss := float(stratum.error_ss)) <= least_ss:
+            raise NoTest(
+                "The values, or how they change, do not vary between participants, "
+                "so there is no error to test against."
+            )
+        epsilon = float(stratum.epsilon) if df > 1 else None
+        tested = (term, stratum.mean_ss, df), ((between, *term), stratum.group_ss, df * (len(sizes) - 1))
+        for names, ss, effect_df in tested:
+            if names and effect_df:
+                effects[names] = Effect(" × ".join(names), float(ss), error_ss, effect_df, df * people_df, epsilon)
+    group, level, both = (effects.pop(names, None) for names in ((between,), (repeated[0],), (between, repeated[0])))
+    return Anova(group, level, both, {str(name): size for name, size in sizes.items()}, left_out, (*effects.values(),))
 
 
-def _stratum(
-    scores: np.typing.NDArray[np.float64], membership: np.typing.NDArray[np.float64], least_ss: float
-) -> tuple[float, float, np.typing.NDArray[np.float64]]:
-    """The sums of squares of the unweighted grand mean and of the groups, and the errors' cross-products."""
-    sizes = membership.sum(axis=0)
-    means = membership.T @ scores / sizes[:, None]
-    residuals = scores - membership @ means
-    if np.sum(residuals**2) <= least_ss:
-        raise NoTest(
-            "The values, or how they change, do not vary between participants, so there is no error to test against."
+def complete_cells(
+    data: pd.DataFrame, value: str, subject: str, between: str, within: list[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """A row for each participant who has every cell, with the last factor varying fastest; and who has not."""
+    cells = data.groupby([between, subject, *within], observed=True)[value].mean().unstack(within)
+    levels = [data[name].dropna().drop_duplicates().tolist() for name in within]
+    cells = cells.reindex(columns=pd.MultiIndex.from_product(levels, names=within) if within[1:] else levels[0])
+    complete = cells.dropna()
+    return complete.rename_axis(columns=within), [str(name) for _, name in cells.index.difference(complete.index)]
+
+
+def terms(levels: Mapping[str, int]) -> Iterator[tuple[tuple[str, ...], Floats]]:
+    """Each set of repeated factors, from none, with its orthonormal contrasts among the cells."""
+    varied = [name for name, count in levels.items() if count > 1]
+    for size in range(len(varied) + 1):
+        for term in itertools.combinations(varied, size):
+            parts = [
+                linalg.helmert(count).T if name in term else np.full((count, 1), 1 / math.sqrt(count))
+                for name, count in levels.items()
+            ]
+            yield term, functools.reduce(np.kron, parts)
+
+
+@dataclass(frozen=True)
+class Stratum:
+    """The sums of squares of the unweighted grand mean, of the groups and of the error."""
+
+    mean_ss: Floats
+    group_ss: Floats
+    error_ss: Floats
+    epsilon: Floats
+
+    @classmethod
+    def of(cls, scores: Floats, membership: Floats) -> Self:
+        """`scores` is by participant and contrast. Any axes before those are separate studies."""
+        sizes, last = membership.sum(axis=0), (-2, -1)
+        means = membership.T @ scores / sizes[:, None]
+        residuals = scores - membership @ means
+        error_ss, products = np.sum(residuals**2, axis=last), residuals.swapaxes(*last) @ residuals
+        df = scores.shape[-1]
+        return cls(
+            np.sum(means.sum(axis=-2) ** 2, axis=-1) / np.sum(1 / sizes),
+            np.sum(sizes[:, None] * (means - scores.mean(axis=-2, keepdims=True)) ** 2, axis=last),
+            error_ss,
+            error_ss**2 / np.maximum(df * np.sum(products**2, axis=last), 1e-300),
         )
-    mean_ss = np.sum(means.sum(axis=0) ** 2) / np.sum(1 / sizes)
-    return float(mean_ss), float(sizes @ np.sum((means - scores.mean(axis=0)) ** 2, axis=1)), residuals.T @ residuals

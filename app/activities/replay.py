@@ -117,7 +117,7 @@ def _from_events(controls: dict[str, Any], row: sqlite3.Row, now: Observation) -
     places, carried, reason = list(controls["places"]), controls["carried"], controls["reason"]
     if now.table and len(now.table.objects) == len(places):
         places = [seen or place for seen, place in zip(now.table.objects, places, strict=True)]
-    for kind, detail in json.loads(row["events"] or "[]"):
+    for kind, detail, *_ in json.loads(row["events"] or "[]"):
         reason = f"Last event: {kind.replace('_', ' ')}{f' ({detail})' if detail else ''}"
         if kind == "picked" and now.arm and places:
             tip = complex(now.arm.x, now.arm.y)

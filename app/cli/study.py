@@ -1,33 +1,28 @@
 """`gazearm study ...`: from protocol to statistics."""
 
-import contextlib
-import sys
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gazearm.cli import options
+from gazearm.cli.study_output import echo_power, echo_symbols, make_outputs_again, paths_explained, progress_bar
 from gazearm.ending import Ending
 from gazearm.errors import GazearmError, InputError
 
 app = typer.Typer(help="Run a user study, from protocol to statistics.", no_args_is_help=True)
 
-ProtocolName = Annotated[str, typer.Argument(help="A protocol's file, or an example: reach-study, pick-and-place.")]
+ProtocolName = Annotated[
+    str,
+    typer.Argument(help="A protocol's file, or an example: reach-study, pick-and-place, steer-or-joystick, pointing."),
+]
 LogPath = Annotated[Path, typer.Argument(help="A log, or the folder that holds its log.sqlite.")]
 LogTimes = Annotated[bool, typer.Option("--log-times", help="Test the logarithms of the times.")]
 
 
-@contextlib.contextmanager
-def _progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
-
-    errors, columns = Console(stderr=True), (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn())
-    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as progress:
-        bar = progress.add_task("Starting", total=None)
-        yield lambda label, done, total: progress.update(bar, description=label, completed=done, total=total)
+@app.callback()
+def _for_every_command(context: typer.Context) -> None:
+    context.with_resource(paths_explained())
 
 
 @app.command()
@@ -36,36 +31,48 @@ def run(
     out: Annotated[
         Path | None, typer.Option(help="The study's folder; give it again to resume. Otherwise in the data folder.")
     ] = None,
-    roster: Annotated[Path | None, typer.Option(help="A CSV file with the columns pseudonym and group.")] = None,
+    roster: Annotated[
+        Path | None, typer.Option(help="A CSV or .xlsx file with the columns pseudonym and group.")
+    ] = None,
     gaze: options.Gaze = "",
     arm: options.Arm = "",
     scene: options.SceneName = "",
     table_camera: options.TableCamera = None,
     no_table_camera: options.NoTableCamera = False,
+    markers: options.Markers = False,
     port: options.Port = 0,
     browser: options.Browser = True,
 ) -> None:
     """Lead the operator through a study, or resume it."""
     from gazearm.activities.study.conductor import Study
+    from gazearm.control.own_code import is_own
     from gazearm.control.scene import load_scene
     from gazearm.files import data_folder
     from gazearm.launch import Options, launched, serve
     from gazearm.study.design.protocol import load_protocol
     from gazearm.study.design.roster import read_roster
     from gazearm.study.design.schedule import Planner
-    from gazearm.study.log.reader import LOG_NAME
+    from gazearm.study.log.reader import LOG_NAME, open_log
     from gazearm.study.run.recorder import recording
 
+    path = (out or data_folder() / "studies" / Path(protocol).stem.lower()) / LOG_NAME
     design = load_protocol(protocol)
+    if path.exists() and not Path(protocol).is_file():  # an example may have changed since the study began
+        with open_log(path) as log:
+            design = log.protocol if log.protocol and log.protocol.title == design.title else design
+            if any(is_own(condition.mode) for condition in design.conditions):  # a log never runs code
+                design = load_protocol(protocol)
+    design.load_modes(live=True)
     bookings = read_roster(roster, design) if roster else []
     planner = Planner(design, load_scene(scene or design.scene))
-    path = (out or data_folder() / "studies" / Path(protocol).stem.lower()) / LOG_NAME
-    chosen = Options(planner.sample.scene(planner.scene, design), gaze, arm, table_camera, no_table_camera, port=port)
+    chosen = Options(planner.scene_of(planner.sample), gaze, arm, table_camera, no_table_camera, port=port)
     with (
         Ending() as ending,
         recording(path, design) as recorder,
         launched(chosen, ending, typer.echo) as (session, server),
     ):
+        if markers:
+            session.logbook.send_markers()
         session.activity = Study(session, recorder, planner, bookings)
         typer.echo(f"{'Resuming' if recorder.courses else 'Logging'} the study in {path}")
         serve(session, server, "/operator" if browser else None, typer.echo)
@@ -83,7 +90,7 @@ def rehearse(
     log_times: LogTimes = False,
 ) -> None:
     """Run a whole protocol with simulated people, and report on it."""
-    with _progress_bar() as progress:
+    with progress_bar() as progress:
         from gazearm.study.design.protocol import load_protocol
         from gazearm.study.log.reader import LOG_NAME
         from gazearm.study.run import rehearsal
@@ -99,14 +106,17 @@ def rehearse(
 def export(
     log: LogPath,
     out: Annotated[Path | None, typer.Option(help="The folder to fill. Otherwise one beside the log.")] = None,
+    share: Annotated[
+        bool, typer.Option("--share", help="Recode the pseudonyms, and drop free text and dates.")
+    ] = False,
 ) -> None:
-    """Write trials, samples, events, notes, a wide table and a data dictionary as CSV."""
-    with _progress_bar() as progress:
+    """Write the data as CSV, with a dictionary, the protocol and an R script."""
+    with progress_bar() as progress:
         from gazearm.study.analysis import export as exporting
         from gazearm.study.log.reader import export_folder, open_log
 
         with open_log(log) as opened:
-            paths = exporting.export(opened, out or export_folder(opened.path), progress)
+            paths = exporting.export(opened, out or export_folder(opened.path, share), progress, share)
     names = ", ".join(path.name for path in paths)
     typer.echo(f"Saved {names}{' of simulated people' if opened.simulated else ''} in {paths[0].parent}")
 
@@ -121,7 +131,7 @@ def report(
     ] = False,
 ) -> None:
     """Write one self-contained HTML page of results."""
-    with _progress_bar() as progress:
+    with progress_bar() as progress:
         from gazearm.study.analysis.effects import Choices
         from gazearm.study.analysis.report import write_report
         from gazearm.study.log.reader import open_log
@@ -132,14 +142,57 @@ def report(
             findings = write_report(opened, page, Choices(log_times, drop_timeouts), progress)
     for finding in findings:
         lead = ["With simulated people:"] if opened.simulated else []
-        _echo_symbols(" ".join([*lead, finding.sentence, *finding.cautions]))
+        echo_symbols(" ".join([*lead, finding.sentence, *finding.cautions]))
     typer.echo(f"Saved the report in {page}")
 
 
-def _echo_symbols(text: str) -> None:
-    """Output that Windows sends to a file has no η."""
-    encoding = sys.stdout.encoding or "utf-8"
-    typer.echo(text.encode(encoding, "namereplace").decode(encoding))
+@app.command()
+def power(
+    protocol: ProtocolName,
+    pilot: Annotated[Path | None, typer.Option(help="A log whose means and scatter are taken as the truth.")] = None,
+    effect: Annotated[
+        float | None, typer.Option(min=0, max=10, help="Cohen's f for each effect. [default: 0.25, a medium one]")
+    ] = None,
+    correlation: Annotated[
+        float | None, typer.Option(min=0, max=0.99, help="Between one person's repeated measures. [default: 0.5]")
+    ] = None,
+    size: Annotated[
+        list[int] | None, typer.Option(min=2, max=500, help="People in each group. May be repeated.")
+    ] = None,
+    log_times: LogTimes = False,
+) -> None:
+    """Estimate the power of the report's main ANOVA by simulation, at the planned size and larger ones."""
+    from gazearm.study.analysis import power as estimating
+    from gazearm.study.analysis import results
+    from gazearm.study.analysis.effects import Choices
+    from gazearm.study.analysis.report import trial_table
+    from gazearm.study.design.protocol import load_protocol
+    from gazearm.study.log.reader import open_log
+
+    design = load_protocol(protocol)
+    truth: estimating.Stated | estimating.Pilot
+    if pilot is None:
+        truth = estimating.Stated(0.25 if effect is None else effect, 0.5 if correlation is None else correlation)
+        if not truth.f + truth.correlation >= 0:
+            raise InputError("--effect and --correlation must be numbers.")
+        basis = f"Cohen's f = {truth.f:g} for each effect, and a correlation of {truth.correlation:g} within a person"
+    elif (effect, correlation) != (None, None):
+        raise InputError("A pilot gives its own effects and correlation. Give --pilot, or --effect and --correlation.")
+    else:
+        with open_log(pilot) as log:
+            trials = trial_table(results.trial_rows(log))
+            groups = {person["participant"]: person["group"] for person in results.participant_rows(log)}
+        truth = estimating.Pilot.of(design, trials[trials.counts == 1], groups, Choices(log_times))
+        basis = f"the means and scatter of {truth.people} {'simulated ' * log.simulated}people as the truth"
+    planned = [tuple(round(times * group.size) for group in design.groups) for times in (1, 1.5, 2, 3)]
+    each = [(count,) * len(design.groups) for count in size] if size else planned
+    found = {sizes: estimating.power(design, truth, list(sizes)) for sizes in each}
+    typer.echo(f"Power at the .05 level, from {estimating.RUNS:,} simulated studies each, with {basis}:")
+    echo_power(found)
+    if pilot:
+        typer.echo(
+            "A small pilot often overstates an effect. Try the smallest effect that would matter, with --effect."
+        )
 
 
 @app.command()
@@ -152,6 +205,7 @@ def replay(
     check: Annotated[
         bool, typer.Option("--check", help="No page: re-run the controller, and compare its commands with the log's.")
     ] = False,
+    mode: Annotated[list[str] | None, typer.Option(help="For --check: a FILE.py:Class that the log used.")] = None,
     port: options.Port = 0,
     browser: options.Browser = True,
 ) -> None:
@@ -164,6 +218,10 @@ def replay(
         if opened.simulated:
             typer.echo("These are simulated people.")
         if check:
+            from gazearm.control.modes.own import load_mode
+
+            for written in mode or []:
+                load_mode(written, live=False)
             differing = 0
             for each in trials:
                 verdict = replaying.check(opened, each)
@@ -193,19 +251,20 @@ def withdraw(
     pseudonym: Annotated[str, typer.Argument(help="Whose data to erase.")],
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
-    """Erase one participant from a log, and delete their profile, for good."""
+    """Erase one participant from a log, its reports and its exports, and delete their profile, for good."""
     from gazearm.study.log import withdrawal
     from gazearm.study.log.reader import open_log
 
     with open_log(log) as opened:
         name = opened.participant_named(pseudonym)
         attempts = sum(trial["participant"] == name for trial in opened.trials())
-    question = f"Erase {name} ({attempts} attempts at trials) from {opened.path}, and their profile? There is no undo."
+    also = "its reports and exports" + ("" if opened.simulated else ", and delete their profile")
+    question = f"Erase {name} ({attempts} attempts at trials) from {opened.path}, {also}? There is no undo."
     if not (yes or typer.confirm(question)):
         raise InputError("Nothing was erased.")
     had_profile = withdrawal.withdraw(opened.path, name)
-    typer.echo(f"{name} is erased from the log, and {'their profile is deleted' if had_profile else 'had no profile'}.")
-    for path in withdrawal.other_copies(opened.path, name):
-        cure = "withdraw them there too" if path.suffix == ".sqlite" else "make it again"
-        typer.echo(f"{path} may still hold their data: {cure}.")
-    typer.echo("Backups, and any exports or reports saved elsewhere, are not changed.")
+    typer.echo(f"{name} is erased from the log{', and their profile is deleted' * had_profile}.")
+    make_outputs_again(opened.path)
+    for path in [] if opened.simulated else withdrawal.free_use_logs_with(name):
+        typer.echo(f"{path} may still hold their data: withdraw them there too.")
+    typer.echo("Backups, and copies that were moved or made on another computer, are not changed.")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from gazearm.control.messages import Command, Event, Observation, Order
 from gazearm.control.safety.states import State
+from gazearm.live import lsl
 from gazearm.live.calibration.calibrator import Outcome
 from gazearm.live.markers import MarkerOutlet
 from gazearm.study.design.plan import Plan
@@ -38,6 +39,7 @@ class Logbook:
 
     def open(self, recorder: Recorder, **details: Any) -> None:
         self._recorder = recorder
+        details |= {"lsl_clock_lead_s": lsl.clock_lead_s()} if self._outlet else {}
         recorder.begin_session(time.perf_counter, gaze=self._session.gaze.name, arm=self._session.arm.name, **details)
 
     def send_markers(self) -> None:
@@ -46,7 +48,9 @@ class Logbook:
     def begin_segment(self, course: Course, plan: Plan | None = None, **changes: Any) -> None:
         """Between ticks: swap in a new controller, whose every input is then logged."""
         assert self._recorder
-        self._recorder.begin_segment(course, self._session.renew_controller(**changes), plan)
+        heard = self._session.presence.heard
+        window_px = (heard.beat.width, heard.beat.height) if heard else None
+        self._recorder.begin_segment(course, self._session.renew_controller(**changes), plan, window_px)
 
     def end_segment(self) -> None:
         if self._recorder:

@@ -8,9 +8,7 @@ STREAM = "gazearm"
 
 class MarkerOutlet:
     def __init__(self) -> None:
-        pylsl = lsl.library()
-        info = pylsl.StreamInfo(STREAM, "Markers", 1, pylsl.IRREGULAR_RATE, "string", "gazearm-markers")
-        self._outlet = pylsl.StreamOutlet(info)
+        self._outlet = lsl.outlet(STREAM, "Markers", 1, lsl.library().IRREGULAR_RATE, "string", "gazearm-markers")
 
     def send(self, mark: Mark) -> None:
         self._outlet.push_sample([str(mark)], mark.t + lsl.clock_lead_s())

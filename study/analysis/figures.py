@@ -162,7 +162,7 @@ class Figures:
 
 def _draw_times(axes: Axes, times: pd.DataFrame, shift: float, index: int, log_scale: bool) -> Any:
     colour = _COLOURS[index]
-    each = times.pivot(index="trial", columns="participant", values="time_s")
+    each = times.pivot_table(index="trial", columns="participant", values="time_s")  # over the visits
     lines = each.reindex([*each.index, np.nan])  # one broken line is far lighter than one for each participant
     faint = min(0.35, 4 / each.shape[1] + 0.05)
     x, y = np.tile(lines.index + shift, each.shape[1]), lines.to_numpy().T.ravel()

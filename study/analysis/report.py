@@ -1,6 +1,7 @@
 """One self-contained HTML page of a study's results."""
 
 from collections import Counter
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -8,13 +9,15 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from gazearm.control.safety.reasons import StopCause
 from gazearm.errors import InputError
 from gazearm.files import write_atomically
-from gazearm.study.analysis import results
+from gazearm.study.analysis import outputs, results
 from gazearm.study.analysis.dictionary import COLUMNS
 from gazearm.study.analysis.effects import Choices, Finding, analysed_times, findings
 from gazearm.study.analysis.figures import Figures
 from gazearm.study.analysis.results import Row
+from gazearm.study.analysis.throughput import throughput_rows
 from gazearm.study.analysis.traces import MOST_PATHS, gather
 from gazearm.study.anova import p_text
 from gazearm.study.design.protocol import Protocol, orders
@@ -22,7 +25,8 @@ from gazearm.study.log.reader import Log
 from gazearm.study.log.ticks import stored_setup
 from gazearm.study.progress import Progress, no_progress
 
-_NUMBERS = ("time_s", "paused_s", "path_efficiency", "least_clearance_mm", "success")
+_NUMBERS = ("time_s", "paused_s", "path_efficiency", "least_clearance_mm", "success", "first_move_s", "cues")
+_NOTED = ("note", "adverse", "skip", "redo", "redo_taken_back", "amendment")
 
 
 def write_report(
@@ -35,9 +39,8 @@ def write_report(
         raise InputError(f"{log.path} is a session of free use, with no trials to report. Export or replay it instead.")
     _check_replaceable(path, log.simulated)
     people = results.participant_rows(log)
-    attempts = pd.DataFrame(results.trial_rows(log), columns=COLUMNS["trials.csv"]).astype(
-        dict.fromkeys(_NUMBERS, float)
-    )
+    trials = results.trial_rows(log)
+    attempts = trial_table(trials)
     counted = attempts[attempts.counts == 1]
     times = analysed_times(counted, choices)
     groups, conditions = [group.name for group in protocol.groups], [item.name for item in protocol.conditions]
@@ -51,7 +54,7 @@ def write_report(
         if panels:
             figures |= {"paths": drawing.paths(panels), "gaze": drawing.gaze(panels)}
 
-    by_trial = len(conditions) == 1
+    by_trial = len(conditions) == 1 == protocol.visits
     levels = list(range(1, protocol.conditions[0].measured + 1)) if by_trial else conditions
     cells = [
         {"group": group, "level": level} | _summary(theirs, choices)
@@ -71,22 +74,43 @@ def write_report(
         "people": people, "sizes": Counter(person["group"] for person in people), "cells": cells, "by_trial": by_trial,
         "orders": len(orders(protocol)), "balanced": _is_balanced(people, protocol),
         "memories": dict(zip(counted.condition, counted.memory, strict=True)), "findings": found,
-        "figures": figures,
+        "figures": figures, "throughput": _throughput(trials), "cues": int(counted.cues.sum()),
+        "stops": {cause: int(count) for cause in StopCause if (count := counted[f"stops_{cause}"].sum())},
+        "stops_lack_causes": bool(counted.stops_hand.isna().any()),
+        "own_code": sorted({item for session in sessions for item in session.get("own_code", {}).items()}),
         "answered": [(field, after) for field, after in results.asked(protocol) if (field.name, after) in answered],
         "paths_thinned": any(each.trials > MOST_PATHS for each in traces.values()), "most_paths": MOST_PATHS,
-        "planned": len(people) * sum(condition.measured for condition in protocol.conditions),
+        "planned": len(people) * protocol.visits * sum(condition.measured for condition in protocol.conditions),
         "counted": len(counted), "timed_out": int((counted.outcome == "timed_out").sum()),
         "skipped": int(((measured.outcome == "skipped") & (measured.redone == 0)).sum()),
         "set_aside": int(((measured.redone == 1) | measured.outcome.isin(["abandoned", "interrupted"])).sum()),
         "paused": int((counted.paused_s > 0).sum()), "changed": int((counted.settings_changed == 1).sum()),
         "on_simulated_arm": int((counted.real_arm == 0).sum()),
-        "notes": [row for row in results.note_rows(log) if row["kind"] in ("note", "adverse", "skip", "redo")],
+        "notes": [row for row in results.note_rows(log) if row["kind"] in _NOTED],
         "apparatus": {key: sorted({session[key] for session in sessions}) for key in ("gaze", "arm")},
         "recorded_with": sorted({session["software"]["gazearm"] for session in sessions}),
         "dates": sorted({session["started"][:10] for session in sessions}), "version": version("gazearm"),
     }  # fmt: skip
     write_atomically(path, _template().render(context).encode())
+    outputs.remember(log.path, path, asdict(choices))
     return found
+
+
+def trial_table(trials: list[Row]) -> pd.DataFrame:
+    return pd.DataFrame(trials, columns=COLUMNS["trials.csv"]).astype(dict.fromkeys(_NUMBERS, float))
+
+
+def _throughput(trials: list[Row]) -> list[Row]:
+    """For each group and condition, over its participants' means."""
+    cells = pd.DataFrame(throughput_rows(trials), columns=COLUMNS["throughput.csv"])
+    measures = ["throughput_bits_s", "effective_width_mm", "width_mm", "movement_s"]
+    return [
+        {"group": group, "condition": condition, "people": means.throughput_bits_s.count()}
+        | {"sd": means.throughput_bits_s.std(), "misses": theirs.misses.sum(), "end_points": theirs.end_points.sum()}
+        | dict(means.mean())
+        for (group, condition), theirs in cells.groupby(["group", "condition"], sort=False)
+        for means in [theirs.groupby("participant")[measures].mean()]
+    ]
 
 
 def _check_replaceable(path: Path, simulated: bool) -> None:

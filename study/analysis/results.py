@@ -1,11 +1,16 @@
-"""A log as tidy rows, which the export and the report share. study/dictionary.py says what each column means."""
+"""A log as tidy rows, which the export and the report share. dictionary.py says what each column means."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from gazearm.study.design.protocol import Protocol, Question
+from gazearm.study.analysis.manner import manner
+from gazearm.study.design.plan import occasion
+from gazearm.study.design.protocol import Protocol
+from gazearm.study.design.questions import Question
 from gazearm.study.log.reader import COMPLETED, Log
 
 Row = dict[str, Any]
@@ -26,8 +31,27 @@ def identity(trial: Row) -> Row:
     return {
         "participant": trial["participant"], "group": trial["group_name"], "condition": plan.condition,
         "phase": plan.phase, "trial": plan.number, "position": plan.position, "attempt": trial["attempt"],
-        "counts": int(counts(trial)),
+        "counts": int(counts(trial)), "visit": plan.visit,
     }  # fmt: skip
+
+
+class Calendar:
+    """Ties each session's monotonic clock to UTC."""
+
+    def __init__(self, log: Log) -> None:
+        self._began = {
+            session["id"]: (datetime.fromisoformat(session["started"]).astimezone(UTC), session["started_t"])
+            for session in log.sessions()
+        }
+        self.sessions = {row["id"]: row["session"] for row in log.rows("SELECT id, session FROM segments")}
+
+    def utc(self, session: int, t: float) -> str:
+        started, started_t = self._began[session]
+        return (started + timedelta(seconds=t - started_t)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+    def times(self, session: int, t: float) -> Row:
+        since_s = t - self._began[session][1]
+        return {"session": session, "session_s": since_s, "utc": self.utc(session, t), "monotonic_s": t}
 
 
 def trial_rows(log: Log) -> list[Row]:
@@ -35,18 +59,22 @@ def trial_rows(log: Log) -> list[Row]:
     for entry in log.entries():
         if "error" in entry["data"]:
             calibrations.setdefault(entry["participant"], []).append(entry)
-    sessions = {row["id"]: row["session"] for row in log.rows("SELECT id, session FROM segments")}
-    rows = []
+    calendar, rows = Calendar(log), []
     for trial in log.trials():
         plan, arrived = trial["plan"], trial["outcome"] == "arrived"
         row = identity(trial) | {key: trial[key] for key in ("outcome", "redone", *_MEASURES)} | {"task": plan.task}
         row["success"] = int(arrived) if trial["outcome"] in COMPLETED else None
         row["path_efficiency"] = trial["straight_mm"] / trial["path_mm"] if arrived and trial["path_mm"] else None
         row["time_limit_s"] = plan.limit_s
+        way = [place for place in (plan.start, plan.target, plan.destination) if place]
+        row["distance_mm"] = plan.distance_mm or (sum(map(math.dist, way, way[1:])) if way else None)
+        row["width_mm"] = plan.width_mm
+        if log.protocol:
+            row |= {f"level_{name}": level for name, level in log.protocol.condition(plan.condition).levels.items()}
         for name in ("start", "target", "destination"):
             row[f"{name}_x_mm"], row[f"{name}_y_mm"] = getattr(plan, name) or (None, None)
         if trial["segment"] is not None:
-            setup, cued = log.setup(trial["segment"]), (sessions[trial["segment"]], trial["cue_t"])
+            setup, cued = log.setup(trial["segment"]), (calendar.sessions[trial["segment"]], trial["cue_t"])
             before = [
                 item for item in calibrations.get(trial["participant"], []) if (item["session"], item["t"]) <= cued
             ]
@@ -55,13 +83,15 @@ def trial_rows(log: Log) -> list[Row]:
             }
             row |= {"memory": setup["scene"]["memory"], "real_arm": int(setup["real_arm"]), "session": cued[0]}
             row["calibration_error"] = before[-1]["data"]["error"] if before else None
+            row |= {"cue_utc": calendar.utc(*cued), "cue_monotonic_s": cued[1]} | manner(log, trial, setup)
         rows.append(row)
     return rows
 
 
 def participant_rows(log: Log) -> list[Row]:
-    """Those who consented. `answers` is by field and, for a field asked after each condition, by condition."""
+    """Those who consented. `answers` is by field and by what it was asked after, as amended."""
     plans, people, consented = log.plans(), {}, set()
+    fields = {field.name: field for field in log.protocol.fields} if log.protocol else {}
     for row in log.participants():
         name = row["participant"]
         people[name] = {
@@ -78,26 +108,37 @@ def participant_rows(log: Log) -> list[Row]:
             consented.add(entry["participant"])
         if entry["kind"] == "consent":
             person["consent"] = data["given"]
-        if entry["kind"] == "fields":
-            condition = plans[entry["participant"], entry["position"]].condition if entry["position"] else None
-            person["answers"] |= {(field, condition): answer for field, answer in data["answers"].items()}
+        if entry["kind"] in ("fields", "amendment"):
+            plan = plans.get((entry["participant"], entry["position"]))
+            for name, answer in (dict.fromkeys(data.get("was", ())) | data["answers"]).items():
+                after = plan and plan.occasion(fields[name].ask)
+                person["answers"][name, after] = fields[name].exported(answer)
     listed = (person for name, person in people.items() if name in consented or log.protocol is None)
     return [person | {"order": " > ".join(person["order"])} for person in listed]
 
 
 def asked(protocol: Protocol | None) -> list[tuple[Question, str | None]]:
-    """Each of the protocol's fields, once for each condition that it is asked after."""
+    """Each of the protocol's fields, once for each time that it is asked, with what it is asked after."""
     if protocol is None:
         return []
-    names: list[str | None] = [condition.name for condition in protocol.conditions]
-    return [(field, name) for field in protocol.fields for name in (names if field.ask == "condition" else [None])]
+    return [
+        (field, after)
+        for field in protocol.fields
+        for after in dict.fromkeys(
+            None if field.ask in ("start", "end") else occasion(field.ask, condition.name, number, visit)
+            for visit in range(1, protocol.visits + 1)
+            for condition in protocol.conditions
+            for number in range(1, condition.measured + 1)
+        )
+    ]
 
 
 def note_rows(log: Log) -> list[Row]:
-    started_t = {session["id"]: session["started_t"] for session in log.sessions()}
+    calendar = Calendar(log)
     return [
-        {key: entry[key] for key in ("participant", "session", "position", "kind")}
-        | {"session_s": entry["t"] - started_t[entry["session"]], "text": _text(entry)}
+        {key: entry[key] for key in ("participant", "position", "kind")}
+        | {"text": _text(entry)}
+        | calendar.times(entry["session"], entry["t"])
         for entry in log.entries()
         if entry["kind"] not in ("fields", "simulated")
     ]
@@ -106,16 +147,14 @@ def note_rows(log: Log) -> list[Row]:
 def event_rows(log: Log) -> Iterator[Row]:
     """The operator's orders and the controller's events, in trials and between them."""
     spans: dict[int, Row] = {trial["segment"]: trial for trial in log.trials()}
-    query = "SELECT segments.id, participant, session, started_t FROM segments JOIN sessions ON session = sessions.id"
-    for segment in log.rows(f"{query} ORDER BY segments.id"):
+    calendar = Calendar(log)
+    for segment in log.rows("SELECT id, participant, session FROM segments ORDER BY id"):
         trial = spans.get(segment["id"])
         for batch in log.ticks(segment["id"], columns="t, orders, events"):
             for t, orders, events, tick in batch:
                 if not (orders or events):
                     continue
-                row = {key: segment[key] for key in ("participant", "session")} | {
-                    "session_s": t - segment["started_t"]
-                }
+                row = {"participant": segment["participant"]} | calendar.times(segment["session"], t)
                 if trial and trial["first_tick"] <= tick <= (
                     tick if trial["last_tick"] is None else trial["last_tick"]
                 ):
@@ -126,14 +165,19 @@ def event_rows(log: Log) -> Iterator[Row]:
                     }
                 for order in json.loads(orders or "[]"):
                     yield row | {"source": "operator", "kind": order["kind"], "text": order.get("reason")}
-                for kind, detail in json.loads(events or "[]"):
-                    yield row | {"source": "controller", "kind": kind, "text": detail}
+                for kind, detail, *cause in json.loads(events or "[]"):
+                    yield row | {"source": "controller", "kind": kind, "text": detail, "cause": "".join(cause) or None}
 
 
 def _text(entry: Row) -> str:
     data = entry["data"]
     if entry["kind"] == "skip":
         return re.sub(r": $", "", f"{data['skipped']}: {data['text']}")
+    if entry["kind"] == "amendment":
+        was, now = data["was"], data["answers"]
+        changed = [name for name in was | now if was.get(name) != now.get(name)]
+        changes = [f"{name} from {was.get(name, 'blank')} to {now.get(name, 'blank')}" for name in changed]
+        return f"{'; '.join(changes)}: {data['text']}"
     if entry["kind"] == "break":
         return f"{data['lasted_s']:.0f} s"
     return str(data.get("text") or data.get("given") or "")

@@ -1,7 +1,9 @@
 """Creating, opening and reading a log."""
 
 import contextlib
+import hashlib
 import json
+import os
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,65 +12,76 @@ from typing import Any
 from gazearm.errors import InputError
 from gazearm.files import validated, write_atomically
 from gazearm.study.design.plan import Plan
-from gazearm.study.design.protocol import Protocol, one_of
+from gazearm.study.design.protocol import Protocol
+from gazearm.study.design.questions import folded, one_of
 from gazearm.study.log.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA
 
 LOG_NAME = "log.sqlite"
-COMPLETED = ("arrived", "timed_out")
+COMPLETED = ("arrived", "timed_out", "missed")
 
 _LAST_TICK = 2**62
+_LAYOUT = ("start", "objects", "target_object", "destination", "visit", "distance_mm", "width_mm")
 
 
 def log_path(file_or_folder: Path) -> Path:
-    return file_or_folder / LOG_NAME if file_or_folder.is_dir() else file_or_folder
+    return file_or_folder / LOG_NAME if os.path.isdir(file_or_folder) else file_or_folder  # noqa: PTH112
 
 
-def export_folder(path: Path) -> Path:
+def export_folder(path: Path, share: bool = False) -> Path:
     """Where a log is exported to unless told."""
-    return path.with_name("export" if path.name == LOG_NAME else f"{path.stem}-export")
+    name = "export-to-share" if share else "export"
+    return path.with_name(name if path.name == LOG_NAME else f"{path.stem}-{name}")
 
 
 def create_log(path: Path, protocol: Protocol | None, simulated: bool = False) -> None:
     """The file appears whole or not at all. A log of free use has no protocol."""
-    stored = protocol and protocol.model_dump(mode="json")
-    if stored:  # a folder's name may be a person's
-        stored["scene"] = Path(stored["scene"]).name
-        for group in stored["groups"]:
-            group["person"] = Path(group["person"]).name
+    stored = protocol and protocol.as_logged().model_dump_json()
     with contextlib.closing(sqlite3.connect(":memory:")) as draft:
         draft.executescript(SCHEMA)
         with draft:
-            draft.execute("INSERT INTO study VALUES (?, ?, 0)", (stored and json.dumps(stored), simulated))
+            draft.execute("INSERT INTO study VALUES (?, ?, 0)", (stored, simulated))
         write_atomically(path, draft.serialize())
 
 
 def connect(path: Path) -> sqlite3.Connection:
     """Opened for writing where the file allows, so that SQLite can roll back a commit that a crash cut short."""
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 (pathlib's raises on a name that is too long)
         raise InputError(f"There is no log at {path}. Give the path of a {LOG_NAME}, or of its folder.")
     with explained(path), contextlib.ExitStack() as on_failure:
-        db = sqlite3.connect(f"{path.resolve().as_uri()}?mode=rw", uri=True, check_same_thread=False)
+        db = sqlite3.connect(path.absolute(), check_same_thread=False)  # as a URI, a network drive's is refused
         on_failure.callback(db.close)
         if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
             raise InputError(f"{path} is not a gazearm log. Give the path of a study's {LOG_NAME}.")
         if (version := db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
             raise InputError(f"{path} was written by a newer gazearm (log format {version}). Update gazearm.")
+        if path.stat().st_size % db.execute("PRAGMA page_size").fetchone()[0]:  # SQLite would make up the rest
+            raise _damaged(path)
         db.execute("PRAGMA secure_delete = ON")
         on_failure.pop_all()
     db.row_factory = sqlite3.Row
     return db
 
 
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path} is damaged, or was only partly copied. Restore it from a copy.")
+
+
+def withdrawal_digest(pseudonym: str) -> str:
+    return hashlib.sha256(folded(pseudonym).encode()).hexdigest()
+
+
 @contextlib.contextmanager
 def explained(path: Path) -> Iterator[None]:
     try:
         yield
+    except json.JSONDecodeError as error:
+        raise _damaged(path) from error
     except sqlite3.DatabaseError as error:
         name = getattr(error, "sqlite_errorname", "")
         if name == "SQLITE_NOTADB":
             raise InputError(f"{path} is not a gazearm log. Give the path of a study's {LOG_NAME}.") from error
         if name.startswith("SQLITE_CORRUPT"):
-            raise InputError(f"{path} is damaged, or was only partly copied. Restore it from a copy.") from error
+            raise _damaged(path) from error
         raise InputError(f"Cannot use {path}: {error}. Check the disk's space and the file's permissions.") from error
 
 
@@ -102,10 +115,21 @@ class Log:
         self.db, self.path = db, path
         stored, simulated, self.withdrawn = db.execute("SELECT protocol, simulated, withdrawn FROM study").fetchone()
         self.simulated = bool(simulated)
-        self.protocol = validated(Protocol, json.loads(stored), f"The protocol in {path}") if stored else None
+        table = stored and {"target_order": "listed"} | json.loads(stored)  # as it was before there was a choice
+        self.protocol = validated(Protocol, table, f"The protocol in {path}") if table else None
 
     def rows(self, query: str, *values: object) -> list[dict[str, Any]]:
         return [dict(row) for row in self.db.execute(query, values).fetchall()]
+
+    def has_table(self, name: str) -> bool:
+        return bool(self.rows("SELECT name FROM sqlite_master WHERE name = ?", name))
+
+    def withdrawals(self) -> set[str]:
+        return (
+            {row["digest"] for row in self.rows("SELECT * FROM withdrawals")}
+            if self.has_table("withdrawals")
+            else set()
+        )
 
     def participants(self) -> list[dict[str, Any]]:
         return self.rows("SELECT * FROM participants ORDER BY rowid")
@@ -147,7 +171,7 @@ class Log:
 
     def screen_changes(self, segment: int) -> dict[int, dict[str, Any]]:
         """By tick, what changed on the participant's screen. Empty if the log does not say."""
-        if not self.rows("SELECT name FROM sqlite_master WHERE name = 'screens'"):
+        if not self.has_table("screens"):
             return {}
         rows = self.rows("SELECT tick, changes FROM screens WHERE segment = ?", segment)
         return {row["tick"]: json.loads(row["changes"]) for row in rows}
@@ -164,7 +188,7 @@ def open_log(file_or_folder: Path | str) -> Iterator[Log]:
 
 
 def plan_row(participant: str, plan: Plan) -> dict[str, Any]:
-    layout = {key: getattr(plan, key) for key in ("start", "objects", "target_object", "destination")}
+    layout = {key: getattr(plan, key) for key in _LAYOUT}
     row = {key: getattr(plan, key) for key in ("position", "condition", "phase", "number", "task", "limit_s")}
     return row | {"participant": participant, "layout": json.dumps(layout)}
 
@@ -177,4 +201,5 @@ def _plan(row: dict[str, Any]) -> Plan:
         objects=tuple(map(tuple, layout["objects"])),
         target_object=layout["target_object"],
         destination=layout["destination"] and tuple(layout["destination"]),
+        **{key: layout[key] for key in ("visit", "distance_mm", "width_mm") if key in layout},
     )

@@ -12,6 +12,8 @@ FORMAT_VERSION = 1
 SCREENS = """CREATE TABLE IF NOT EXISTS screens (
     segment INTEGER NOT NULL, tick INTEGER NOT NULL, changes TEXT NOT NULL, PRIMARY KEY (segment, tick)
 ) WITHOUT ROWID"""
+# Nor need it have this one, of the SHA-256 of each pseudonym that was withdrawn.
+WITHDRAWALS = "CREATE TABLE IF NOT EXISTS withdrawals (digest TEXT PRIMARY KEY) WITHOUT ROWID"
 
 # The ticks' floats have no declared type, because a REAL column would store -0.0 as 0.
 SCHEMA = f"""

@@ -71,7 +71,7 @@ def as_row(tick: Tick) -> tuple[Any, ...]:
         tick.state, tick.timed,
         _encode({label: round(share, 3) for label, share in tick.belief.items() if share >= 0.0005}),
         commands_json(tick.commands),
-        _json([(event.kind, event.detail) for event in tick.events]),
+        _json([(event.kind, event.detail, *filter(None, [event.cause])) for event in tick.events]),
     )  # fmt: skip
 
 
@@ -105,8 +105,8 @@ def commands_json(commands: Sequence[Command]) -> str | None:
     return _json([_command(command) for command in commands])
 
 
-def setup_json(setup: Setup) -> str:
-    return _encode(_SETUP.dump_python(setup, mode="json"))
+def setup_json(setup: Setup, window_px: tuple[int, int] | None = None) -> str:
+    return _encode(_SETUP.dump_python(setup, mode="json") | ({"window_px": window_px} if window_px else {}))
 
 
 def stored_setup(stored: dict[str, Any]) -> Setup:

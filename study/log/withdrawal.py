@@ -6,8 +6,8 @@ from pathlib import Path
 from gazearm.errors import InputError
 from gazearm.files import data_folder
 from gazearm.gaze.profile import delete_profile
-from gazearm.study.log.reader import export_folder, open_log, sole_writer
-from gazearm.study.log.schema import SCREENS
+from gazearm.study.log.reader import open_log, sole_writer, withdrawal_digest
+from gazearm.study.log.schema import SCREENS, WITHDRAWALS
 
 
 def free_use_folder() -> Path:
@@ -15,12 +15,15 @@ def free_use_folder() -> Path:
 
 
 def withdraw(path: Path, pseudonym: str) -> bool:
-    """True if they had a profile too."""
+    """True if a profile was deleted too. A simulated person has none, whoever else has their name."""
     with open_log(path) as log, sole_writer(log.path):
         name, db = log.participant_named(pseudonym), log.db
         # The profile goes first: while the log still lists them, a withdrawal that failed can be repeated.
-        had_profile = delete_profile(name)
+        had_profile = not log.simulated and delete_profile(name)
+        consents = log.rows("SELECT id FROM entries WHERE participant = ? AND step = 'consent'", name)
         with db:
+            db.execute(WITHDRAWALS)
+            db.execute("INSERT OR IGNORE INTO withdrawals VALUES (?)", (withdrawal_digest(name),))
             db.execute(SCREENS)
             for table in ("ticks", "screens"):
                 theirs = "SELECT id FROM segments WHERE participant = ?"
@@ -37,14 +40,13 @@ def withdraw(path: Path, pseudonym: str) -> bool:
                 "AND id NOT IN (SELECT session FROM segments UNION SELECT session FROM entries)",
                 [(session,) for session in sessions],
             )
-            db.execute("UPDATE study SET withdrawn = withdrawn + 1")
+            db.execute("UPDATE study SET withdrawn = withdrawn + ?", (bool(consents) or log.protocol is None,))
         db.execute("VACUUM")
     return had_profile
 
 
-def other_copies(path: Path, pseudonym: str) -> list[Path]:
-    """What gazearm is known to have made that may still hold their data."""
-    found = [beside for beside in (path.with_name("report.html"), export_folder(path)) if beside.exists()]
+def free_use_logs_with(pseudonym: str) -> list[Path]:
+    found = []
     for other in sorted(free_use_folder().glob("*.sqlite")):
         with contextlib.suppress(InputError), open_log(other) as log:
             log.participant_named(pseudonym)

@@ -20,10 +20,10 @@ from gazearm.errors import InputError
 from gazearm.gaze.intent.model import GazeModel
 from gazearm.study.design.plan import Plan
 from gazearm.study.design.protocol import Protocol, orders
-from gazearm.study.log.reader import create_log, open_log, plan_row, sole_writer
+from gazearm.study.log.reader import create_log, open_log, plan_row, sole_writer, withdrawal_digest
 from gazearm.study.log.ticks import Tick, setup_json
 from gazearm.study.log.writer import Writer, insert
-from gazearm.study.run.course import Course, Step, read_courses, steps_of
+from gazearm.study.run.course import Course, Step, questions_on, read_courses, steps_of
 from gazearm.study.run.referee import Outcome, Referee, has_control
 
 
@@ -33,7 +33,7 @@ class Recorder:
     def __init__(self, path: Path) -> None:
         with open_log(path) as log:
             self.protocol, self.courses = log.protocol, read_courses(log)
-            self.earlier_sessions = log.sessions()
+            self.earlier_sessions, self._withdrawals = log.sessions(), log.withdrawals()
             self._session, self._segment = (
                 log.db.execute(f"SELECT coalesce(max(id), 0) FROM {table}").fetchone()[0]
                 for table in ("sessions", "segments")
@@ -50,7 +50,7 @@ class Recorder:
         self._session, self.clock = self._session + 1, clock
         software = {name: version(name) for name in ("gazearm", "numpy", "numba")}
         details |= {"software": software | {"python": platform.python_version(), "system": platform.system()}}
-        details |= {"own_code": dict(own_code.hashes)} if own_code.hashes else {}
+        details.setdefault("own_code", dict(own_code.hashes))
         started = datetime.now().astimezone().isoformat(timespec="milliseconds")
         self.writer.add(
             insert("sessions", id=self._session, started=started, started_t=clock(), details=json.dumps(details))
@@ -59,6 +59,13 @@ class Recorder:
     def find(self, pseudonym: str) -> Course | None:
         known = list(self.courses.values())
         return next((course for course in known if course.participant.casefold() == pseudonym.casefold()), None)
+
+    def has_withdrawn(self, pseudonym: str) -> bool:
+        return withdrawal_digest(pseudonym) in self._withdrawals
+
+    def peers(self, group: str) -> list[list[Plan]]:
+        """The plans of everyone in the group who has consented."""
+        return [course.plans for course in list(self.courses.values()) if course.consented and course.group == group]
 
     def next_order_row(self, group: str) -> int:
         """The order that this group has had least, so that each group is balanced, even after a withdrawal."""
@@ -69,7 +76,9 @@ class Recorder:
         return min(range(len(orders(self.protocol))), key=lambda row: (in_group[row], in_all[row]))
 
     def enrol(self, pseudonym: str, group: str, order_row: int, plans: list[Plan]) -> Course:
+        """Someone who has not yet consented may be enrolled again, with other plans."""
         self.writer.add(
+            *((f"DELETE FROM {table} WHERE participant = ?", (pseudonym,)) for table in ("participants", "plans")),
             insert("participants", participant=pseudonym, group_name=group, order_row=order_row),
             *(insert("plans", **plan_row(pseudonym, plan)) for plan in plans),
         )
@@ -78,9 +87,19 @@ class Recorder:
 
     def note(self, course: Course, kind: str, completes: Step | None = None, **data: Any) -> None:
         about = completes or course.step
-        position = about and about.plan and about.plan.position
+        position = about.plan.position if about and about.plan else None
         if kind in ("note", "adverse") and not (self.prepared or self.referee):
             position = course.last_settled or position
+        self._enter(course, kind, position, completes, data)
+
+    def amend(self, course: Course, step: Step, answers: dict[str, Any], reason: str) -> None:
+        """The first answers stay in the log."""
+        data = {"step": step.key, "was": course.answers.get(step.key, {}), "answers": answers, "text": reason}
+        self._enter(course, "amendment", step.plan.position if step.plan else None, None, data)
+
+    def _enter(
+        self, course: Course, kind: str, position: int | None, completes: Step | None, data: dict[str, Any]
+    ) -> None:
         self.writer.add(
             insert(
                 "entries",
@@ -108,14 +127,16 @@ class Recorder:
         completes = step if step and step.kind == kind and data.get("usable", True) else None
         self.note(course, kind, completes, **data)
 
-    def begin_segment(self, course: Course, setup: Setup, plan: Plan | None = None) -> None:
+    def begin_segment(
+        self, course: Course, setup: Setup, plan: Plan | None = None, window_px: tuple[int, int] | None = None
+    ) -> None:
         """The ticks from here on are those of a new `Controller(setup)`. `plan` is cued once it is started."""
         self.end_segment()
         self._segment, self._ticks, self.course, self.prepared = self._segment + 1, 0, course, plan
         row = {"id": self._segment, "participant": course.participant, "session": self._session}
         if plan and plan.phase == "free":
             self.writer.add(insert("plans", **plan_row(course.participant, plan)))
-        self.writer.add(insert("segments", **row, setup=setup_json(setup)))
+        self.writer.add(insert("segments", **row, setup=setup_json(setup, window_px)))
 
     def end_segment(self) -> None:
         if self.referee:
@@ -159,7 +180,7 @@ class Recorder:
         self.writer.add(
             (f"UPDATE trials SET {changes} WHERE (participant, position, attempt) = (?, ?, ?)", (*row.values(), *which))
         )
-        course.settle(position, outcome, measures.time_s)
+        course.settle(position, course.attempts[position], outcome, measures.time_s)
         self.referee = None
 
     def skip(self, course: Course, step: Step, reason: str) -> None:
@@ -173,7 +194,7 @@ class Recorder:
             self.end_trial("skipped")
         elif step.kind == "trial" and step.plan:
             self._add_attempt(course, step.plan, "skipped")
-            course.settle(step.plan.position, "skipped", None)
+            course.settle(step.plan.position, course.attempts[step.plan.position], "skipped", None)
 
     def redo(self, course: Course, position: int, reason: str) -> None:
         """The earlier attempts stay in the log, marked."""
@@ -185,7 +206,20 @@ class Recorder:
         query = "UPDATE trials SET redone = 1 WHERE participant = ? AND position = ?"
         self.writer.add((query, (course.participant, position)))
         course.reopen(position)
-        self.note(course, "redo", text=reason)
+        self._enter(course, "redo", position, None, {"text": reason, "asks_again": questions_on(position)})
+
+    def take_back_redo(self, course: Course, position: int, reason: str) -> None:
+        """The last completed attempt stands again. Once a redo has its own result, choosing between them is barred."""
+        if not course.can_take_back(position):
+            raise InputError("That trial has no completed attempt that is waiting to be redone.")
+        self.prepared = None
+        if self.referee:
+            self.end_trial("abandoned")
+        attempt, outcome, time_s = course.set_aside.pop(position)
+        query = "UPDATE trials SET redone = (attempt != ?) WHERE participant = ? AND position = ?"
+        self.writer.add((query, (attempt, course.participant, position)))
+        course.settle(position, attempt, outcome, time_s)
+        self._enter(course, "redo_taken_back", position, None, {"text": reason, "asks_again": questions_on(position)})
 
     def _add_attempt(self, course: Course, plan: Plan, outcome: Outcome, **more: Any) -> None:
         attempt = course.attempts[plan.position] = course.attempts.get(plan.position, 0) + 1
@@ -208,6 +242,11 @@ def recording(path: Path, protocol: Protocol | None, simulated: bool = False) ->
                     f"The protocol's {', '.join(changes)} changed since {path} was begun. "
                     "Change it back to resume, or start another study with --out."
                 )
+            if protocol and log.protocol:  # so that a corrected title or label reaches the report
+                corrected = protocol.as_logged().model_copy(update={"target_order": log.protocol.target_order})
+                if corrected.model_dump() != log.protocol.model_dump():
+                    with log.db:
+                        log.db.execute("UPDATE study SET protocol = ?", (corrected.model_dump_json(),))
         recorder = Recorder(path)
         with contextlib.closing(recorder.writer):
             try:

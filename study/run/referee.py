@@ -5,13 +5,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gazearm.control.controller import Controller
+from gazearm.control.interaction.reasons import Waiting
 from gazearm.control.messages import Event, Observation
 from gazearm.control.scene.geometry import Point, fixed_obstacles, hand_gap_mm, obstacle_gap_mm
-from gazearm.sim.experiments.arrival import Arrival
+from gazearm.sim.experiments.arrival import STILL_MM_S, Arrival
 from gazearm.sim.people.behaviour import ARRIVAL_MM
 from gazearm.study.design.plan import Plan
 
-Outcome = Literal["arrived", "timed_out", "skipped", "abandoned", "interrupted", "ended"]
+Outcome = Literal["arrived", "timed_out", "missed", "skipped", "abandoned", "interrupted", "ended"]
+
+POINTING_REST_S = 1.0  # and the dwell: longer than it takes to change arrow
+_AT_EASE = (Waiting.FOR_ARROW, Waiting.FOR_PLACE, Waiting.FOR_TURN)
 
 
 @dataclass
@@ -34,6 +38,14 @@ def has_control(controller: Controller, now: Observation) -> bool:
     return controller.supervisor.state == "running" and controller.supervisor.pause_reason(now) is None
 
 
+def runs_on(ended: Plan, outcome: Outcome | None, following: Plan | None, tip: Point) -> bool:
+    """Whether the next pointing trial begins by itself, from where the tip is."""
+    if not (outcome in ("arrived", "missed") and following and following.start and following.distance_mm):
+        return False
+    in_turn = (following.block, following.phase, following.position) == (ended.block, ended.phase, ended.position + 1)
+    return in_turn and math.dist(tip, following.start) <= following.distance_mm / 2
+
+
 class Referee:
     """Made at the cue, and shown every tick from the cue's own on."""
 
@@ -47,6 +59,7 @@ class Referee:
         self._tip = self._start = (now.arm.x, now.arm.y) if now.arm else controller.scene.start
         self._picked_at: Point | None = None
         self._arrival = Arrival()
+        self._rested_s = 0.0
 
     def see(self, now: Observation, events: list[Event]) -> Outcome | None:
         measures, plan = self.measures, self.plan
@@ -63,13 +76,36 @@ class Referee:
         before, self._tip = self._tip, (now.arm.x, now.arm.y) if now.arm else self._tip
         self._measure(before, now)
         arrived = False
-        if plan.task == "reach" and plan.target and was_timed and elapsed_s > 0:
+        if plan.task in ("reach", "two-pictures") and plan.target and was_timed and elapsed_s > 0:
             arrived = self._arrival.see(plan.target, before, self._tip, elapsed_s)
         for event in events:
             arrived |= self._completes(event)
         if arrived:
             return "arrived"
-        return "timed_out" if plan.limit_s is not None and measures.time_s >= plan.limit_s - 1e-6 else None
+        if plan.task == "pointing" and was_timed and (outcome := self._pointed(before, elapsed_s)):
+            return outcome
+        if plan.limit_s is None or measures.time_s < plan.limit_s - 1e-6:
+            return None
+        measures.time_s = plan.limit_s  # the last tick's overshoot says nothing about the person
+        return "timed_out"
+
+    def _pointed(self, before: Point, elapsed_s: float) -> Outcome | None:
+        """The end point is where they choose to leave the tip, once it has gone at least half the distance.
+
+        The next trial begins by itself, so a look that is still on an arrow must never end this one.
+        """
+        controller, target, width_mm = self._controller, self.plan.target, self.plan.width_mm
+        assert target and width_mm
+        mode = controller.interface.mode
+        if math.dist(before, self._tip) > STILL_MM_S * elapsed_s or mode.held or controller.interface.needs_look_away:
+            self._rested_s = 0.0
+        elif controller.reason in _AT_EASE and not mode.asking:
+            self._rested_s += elapsed_s
+        gone_far = 2 * math.dist(self._start, self._tip) >= math.dist(self._start, target)
+        if not (gone_far and self._rested_s >= POINTING_REST_S + controller.settings.dwell_s):
+            return None
+        inside = all(abs(tip - middle) <= width_mm / 2 for tip, middle in zip(self._tip, target, strict=True))
+        return "arrived" if inside else "missed"
 
     def _measure(self, before: Point, now: Observation) -> None:
         measures, tip, table = self.measures, self._tip, now.table
@@ -87,7 +123,7 @@ class Referee:
 
     def _completes(self, event: Event) -> bool:
         objects, plan = self._controller.objects, self.plan
-        self.measures.safety_stops += event.kind == "safety_stop"
+        self.measures.safety_stops += bool(event.cause and event.cause.is_hazard)
         self.measures.latched_stops += event.kind == "latched"
         if plan.destination is None or plan.target_object is None:
             return False

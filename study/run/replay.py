@@ -7,6 +7,7 @@ from typing import Any
 
 from gazearm.control.controller import Controller
 from gazearm.control.messages import Observation
+from gazearm.control.own_code import hashes, is_own
 from gazearm.errors import InputError
 from gazearm.study.log.reader import Log
 from gazearm.study.log.ticks import commands_json, observation, stored_setup
@@ -64,6 +65,7 @@ def chosen_trials(log: Log, participant: str | None = None, position: int | None
 def describe(trial: Trial) -> str:
     plan = trial["plan"]
     what = "free use" if plan.phase == "free" else f"{plan.condition}, {plan.phase} {plan.number}"
+    what += f", visit {plan.visit}" if plan.visit > 1 else ""
     attempt = f", attempt {trial['attempt']}" if trial["attempt"] > 1 or trial["redone"] else ""
     return f"{trial['participant']} trial {plan.position} ({what}{attempt}): {trial['outcome'].replace('_', ' ')}"
 
@@ -78,7 +80,9 @@ def replay(log: Log, trial: Trial) -> Iterator[Replayed]:
 
 
 def check(log: Log, trial: Trial) -> Verdict:
-    verdict = Verdict()
+    verdict, mode = Verdict(), log.setup(trial["segment"])["settings"]["mode"]
+    if is_own(mode) and mode not in hashes:
+        raise InputError(f"That trial used {mode}, and a log never runs code. If you trust it, give it with --mode.")
     for tick in replay(log, trial):
         verdict.add(tick, trial["cue_t"])
     return verdict

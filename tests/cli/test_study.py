@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from gazearm.cli.main import app
 from gazearm.errors import InputError
+from gazearm.gaze.profile import Profile, list_profiles, save_profile
 from gazearm.study.log.reader import open_log
 
 
@@ -48,16 +49,33 @@ assert not {{"numba", "mediapipe"}} & set(sys.modules)
     assert {"wide.csv", "dictionary.csv", "report.html"} < {path.name for path in tmp_path.iterdir()}
 
 
-def test_withdraw_asks_first(example, tmp_path):
+def test_withdraw_asks_first_and_reaches_every_report_and_export(example, tmp_path):
     path = tmp_path / "log.sqlite"
     path.write_bytes((example[0] / "log.sqlite").read_bytes())
-    (tmp_path / "report.html").touch()
+    (tmp_path / "report.html").write_text("The user's own page")
+    gazearm("study", "report", path, "--out", tmp_path / "far" / "paper.html", "--log-times")
+    gazearm("study", "export", path)
+    gazearm("study", "export", path, "--out", tmp_path / "far" / "tables")
+    save_profile(Profile("SIM03"))
     with pytest.raises(InputError, match="Nothing was erased"):
         gazearm("study", "withdraw", path, "SIM03", typed="\n")
     assert b"SIM03" in path.read_bytes()
     assert "report.html may still hold" in gazearm("study", "withdraw", path, "SIM03", typed="y\n").output
-    assert b"SIM03" not in path.read_bytes()
-    assert "F(1, 9)" in gazearm("study", "report", path).output
+    assert not [file for file in tmp_path.rglob("*.*") if b"SIM03" in file.read_bytes() and "home" not in file.parts]
+    page = (tmp_path / "far" / "paper.html").read_text("utf-8")
+    assert "F(1, 9)" in page and "natural logarithm" in page
+    assert list_profiles() == ["SIM03"]  # a real person's, whatever a simulated one was called
+
+
+@pytest.mark.parametrize("words", [("report",), ("export",), ("rehearse",), ("rehearse", "reach-study", "--out")])
+def test_a_name_that_is_too_long_is_explained(words):
+    with pytest.raises(InputError):
+        gazearm("study", *words, "x" * 300)
+
+
+def test_a_check_of_the_arm_replaces_no_log(example):
+    with pytest.raises(InputError, match="is a log"):
+        gazearm("arm", "check", "--arm", "sim", "--yes", "--out", example[0] / "log.sqlite")
 
 
 def test_people_can_be_recast(tmp_path):

@@ -7,7 +7,8 @@ import pytest
 from gazearm.control.scene import Scene, load_scene
 from gazearm.control.scene.geometry import fixed_obstacles, obstacle_gap_mm
 from gazearm.errors import InputError
-from gazearm.study.design.protocol import Protocol, latin_square, load_protocol
+from gazearm.study.design.balance import latin_square
+from gazearm.study.design.protocol import Protocol, load_protocol
 from gazearm.study.design.roster import Booking, read_roster
 from gazearm.study.design.schedule import Planner
 from gazearm.study.run.course import steps_of

@@ -134,7 +134,8 @@ def test_memory_stays_flat_when_the_disk_stays_full(tmp_path, monkeypatch):
 
 
 def test_withdrawal_leaves_none_of_their_bytes(small, rehearsed):
-    with recording(rehearsed, small, simulated=True) as recorder:
+    altered(rehearsed, "UPDATE study SET simulated = 0")
+    with recording(rehearsed, small) as recorder:
         recorder.note(recorder.courses["SIM02"], "note", text="a telling remark " * 500)
     for name in ("SIM02", "SIM03"):
         save_profile(Profile(name))
@@ -177,6 +178,7 @@ def test_a_log_has_one_writer_and_one_protocol(small, rehearsed):
         (lambda path: path.write_text("a,b\n" * 100), "not a gazearm log"),
         (lambda path: path.write_bytes(b""), "not a gazearm log"),
         (lambda path: path.write_bytes(path.read_bytes()[:50_000]), "damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-3]), "damaged"),
         (Path.unlink, "no log at"),
     ],
 )

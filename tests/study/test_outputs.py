@@ -25,7 +25,7 @@ from gazearm.study.run.rehearsal import recast, rehearse
 
 def exported(path):
     with open_log(path) as log:
-        return {file.stem: pd.read_csv(file) for file in export(log, path.parent / "export")}
+        return {file.stem: pd.read_csv(file) for file in export(log, path.parent / "export") if file.suffix == ".csv"}
 
 
 def reported(path, **choices):
@@ -39,7 +39,7 @@ def test_the_tables_agree_with_each_other_and_with_the_dictionary(rehearsed):
     dictionary = tables.pop("dictionary")
     for name, table in tables.items():
         assert list(table) == list(dictionary[dictionary.file == f"{name}.csv"].variable)
-        assert set(table.simulated) == {1}
+        assert set(table.simulated) == (set() if name == "throughput" else {1})
     trials = tables["trials"].set_index(["participant", "trial"])
     for key, samples in tables["samples"].groupby(["participant", "trial"]):
         trial, path = trials.loc[key], samples[["x_mm", "y_mm"]].to_numpy()

@@ -69,7 +69,8 @@ class Operator:
 
     def ask(self, kind, /, **fields):
         shown = {key: self.panel[key] for key in ("participant", "step") if key in kind.model_fields}
-        return self.run.ask(kind(**shown | fields))
+        reason = {"text": "a reason"} if "text" in kind.model_fields else {}
+        return self.run.ask(kind(**shown | reason | fields))
 
     def enrol(self, name, skipping_to="trial"):
         assert not self.ask(asked.SeatParticipant, pseudonym=name, group="first")
@@ -241,7 +242,7 @@ def test_a_setting_that_the_condition_fixes_shows_what_is_in_force(seated, open_
     operator.ask(asked.Leave)
     run.session.close()
     kept = [load_profile("P01").settings[key] for key in ("mode", "adapt", "speed_mm_s", "dwell_s")]
-    assert kept == ["steer", True, 40, 1]
+    assert kept == ["steer", True, 100, 1]
 
 
 def test_prompts_pause_at_once_and_never_act_on_the_next_person(seated, open_page, until):

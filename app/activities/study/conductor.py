@@ -1,32 +1,26 @@
 """A live study: it leads the operator from step to step, and sets each trial up."""
 
-import math
 from typing import Any
-
-from pydantic import TypeAdapter
 
 from gazearm import views
 from gazearm.activities.study import panel, requests
-from gazearm.activities.study.panel import Stage
+from gazearm.activities.study.staging import Staging
 from gazearm.control.messages import Event, Observation, Order
 from gazearm.control.safety.states import State
 from gazearm.errors import InputError
-from gazearm.gaze.intent.model import GazeModel
 from gazearm.gaze.profile import checked_name
 from gazearm.live.activity import Activity
 from gazearm.live.chores import next_tick
 from gazearm.live.loop import Session
 from gazearm.live.requests import Request, TakeSeat
-from gazearm.live.seat import GENTLE_START
 from gazearm.study.design.plan import Plan
-from gazearm.study.design.protocol import checked_text
+from gazearm.study.design.questions import Answer, checked_reason, checked_text
 from gazearm.study.design.roster import Booking
 from gazearm.study.design.schedule import Planner
 from gazearm.study.run.course import Course, Step
 from gazearm.study.run.recorder import Recorder
 
-_AT_START_MM = 2.0
-_ENDINGS = {"arrived": "The trial is done.", "timed_out": "The trial's time is up."}
+_ENDINGS = {"arrived": "The trial is done.", "missed": "The trial is done.", "timed_out": "The trial's time is up."}
 
 
 class Study(Activity):
@@ -38,16 +32,18 @@ class Study(Activity):
 
     def __init__(self, session: Session, recorder: Recorder, planner: Planner, roster: list[Booking]) -> None:
         planner.protocol.check_speeds(views.top_speed_mm_s(session.controller))
+        planner.keep_to(recorder.protocol)
         self._session, self._recorder = session, recorder
         self._planner, self._protocol = planner, planner.protocol
-        self._table = planner.scene.model_copy(update={"table_camera": session.controller.scene.table_camera})
-        self._roster = {booking.pseudonym.casefold(): booking for booking in roster}
+        self._staging = Staging(session, recorder, planner)
+        self._roster = {
+            each.pseudonym.casefold(): each for each in roster if not recorder.has_withdrawn(each.pseudonym)
+        }
         self._course: Course | None = None
-        self._condition = ""
         self._step_began: tuple[Step | None, float] = None, 0.0
-        # Everyone in one study starts from the same settings, whichever release began it.
+        # Everyone starts from the defaults, as in a rehearsal, unless the study began with other settings.
         begun = recorder.earlier_sessions if recorder.courses else []
-        self._settings_if_new = begun[0].get("settings_if_new", {}) if begun else dict(GENTLE_START)
+        self._settings_if_new = begun[0].get("settings_if_new", {}) if begun else {}
         scene = planner.scene.model_dump(mode="json", exclude={"table_camera"})
         session.logbook.open(recorder, scene=scene, settings_if_new=self._settings_if_new)
 
@@ -66,7 +62,7 @@ class Study(Activity):
         if self._course and self._course.failed_revalidation:
             return "The last validation failed. The trials wait until a calibration or a validation passes."
         plan = self._trial
-        if not (plan and self._stage(plan) in ("ready", "running")):
+        if not (plan and self._staging.stage(plan) in ("ready", "running")):
             return "Start is the cue for a trial, and none is ready. Follow the study's panel."
         return None
 
@@ -86,7 +82,17 @@ class Study(Activity):
                 recorder.note(course, kind, text=checked_text(text))
             case requests.Redo(position=position, text=text):
                 await self._pause()
-                recorder.redo(course, position, checked_text(text))
+                recorder.redo(course, position, checked_reason(text))
+            case requests.TakeBackRedo(position=position, text=text):
+                await self._pause()
+                recorder.take_back_redo(course, position, checked_reason(text))
+            case requests.Amend(form=key, answers=typed, text=text):
+                asked = [step for step in course.steps if step.kind == "fields" and step.key == key in course.done]
+                if not asked:
+                    raise InputError("Those questions have not been asked yet.")
+                if (answers := self._checked(asked[0], typed)) == course.answers.get(key, {}):
+                    raise InputError("No answer was changed.")
+                recorder.amend(course, asked[0], answers, checked_reason(text))
             case _:
                 assert course.step
                 await self._do_step(request, course, course.step)
@@ -96,6 +102,11 @@ class Study(Activity):
         session, recorder = self._session, self._recorder
         if self._step_began[0] is not self._step:
             self._step_began = self._step, now.t
+        if (course := self._course) and (plan := self._trial):
+            if session.logbook.ended and not course.failed_revalidation:
+                self._staging.run_on(course, plan)
+            if session.controller.scene.objects and self._staging.stage(plan) == "placing":
+                self._staging.clear_table(course, plan)
         # This ends each trial, and also any start that crossed with a skip.
         if not (recorder.referee or recorder.prepared) and session.controller.supervisor.state is State.RUNNING:
             session.order(Order("pause", _ENDINGS.get(session.logbook.ended or "", "No trial is under way.")))
@@ -112,17 +123,17 @@ class Study(Activity):
         if step and step.kind == "break":
             theirs["left_s"] = max(self._protocol.break_s - self._lasted_s, 0)
         if plan := self._trial:
-            theirs |= panel.trial_view(plan, plan.scene(self._table, self._protocol))
-            stage = "held" if course.failed_revalidation else self._stage(plan)
+            theirs |= panel.trial_view(plan, self._staging.scene(plan))
+            stage = "held" if course.failed_revalidation else self._staging.stage(plan)
             theirs |= {"stage": stage, "clock": recorder.referee and panel.clock(recorder.referee)}
         return shown | theirs
 
     def overlay(self) -> dict[str, Any]:
         if (plan := self._trial) is None:
             return {"caption": "Time for a rest."} if self._step and self._step.kind == "break" else {}
-        stage, objects = self._stage(plan), self._session.controller.objects
-        if stage == "placing":
-            return {"marks": panel.marks(plan.scene(self._table, self._protocol))}
+        stage, objects = self._staging.stage(plan), self._session.controller.objects
+        if stage == "placing" and not plan.width_mm:
+            return {"marks": panel.marks(self._staging.scene(plan))}
         return {"target": plan.ring(objects.places, objects.held)} if stage == "running" else {}
 
     @property
@@ -137,23 +148,9 @@ class Study(Activity):
     def _lasted_s(self) -> float:
         return self._session.now.t - self._step_began[1]
 
-    def _stage(self, plan: Plan) -> Stage:
-        arm, controller = self._session.now.arm, self._session.controller
-        if self._recorder.referee:
-            return "running"
-        if controller.supervisor.state is State.GUIDED:
-            return "moving"
-        if controller.objects.held is not None or (arm and arm.holding):
-            return "holding"
-        if arm is None or arm.homing or controller.supervisor.state is State.HOMING:
-            return "away"
-        if max(math.dist(at, self._start_pose(plan)) for at in ((arm.x, arm.y, arm.z), arm.queue_end)) > _AT_START_MM:
-            return "away"
-        return "ready" if self._recorder.prepared is plan else "placing"
-
-    def _start_pose(self, plan: Plan) -> tuple[float, float, float]:
-        assert plan.start
-        return *plan.start, self._table.levels.carry_z_mm
+    def _checked(self, step: Step, typed: dict[str, str]) -> dict[str, Answer]:
+        given_to = [(field, typed.get(field.name, "")) for field in self._protocol.questions(step.ask)]
+        return {field.name: field.checked(answer) for field, answer in given_to if answer.strip()}
 
     async def _pause(self) -> None:
         self._session.order(Order("pause"))
@@ -163,51 +160,45 @@ class Study(Activity):
         session, recorder, plan = self._session, self._recorder, self._trial
         match request, step.kind:
             case requests.Skip(text=text), _:
+                reason = checked_reason(text)
                 session.calibrating.cancel()
                 await self._pause()
-                recorder.skip(course, step, checked_text(text))
+                recorder.skip(course, step, reason)
             case requests.Consent(given=given), "consent":
-                recorder.note(course, "consent", step, given=given)
+                # Only now is it certain that they take an order up, and which orders those before them took.
+                self._course = course = await self._enrol(course.participant, course.group)
+                recorder.note(course, "consent", course.step, given=given)
                 session.logbook.begin_segment(course)
             case requests.Answers(answers=typed), "fields":
-                given_to = [(field, typed.get(field.name, "")) for field in self._protocol.questions(step.ask)]
-                answers = {field.name: field.checked(answer) for field, answer in given_to if answer.strip()}
-                if not answers:  # the participant's switch sends Enter too
+                if not (answers := self._checked(step, typed)):  # the participant's switch sends Enter too
                     raise InputError("Nothing is filled in. Answer, or skip this step.")
                 recorder.note(course, "fields", step, answers=answers)
             case requests.EndBreak(), "break":
                 recorder.note(course, "break", step, lasted_s=self._lasted_s)
-            case requests.GoToStart(), "trial" if plan and self._stage(plan) == "away":
-                await session.ask(Order("guide", place=self._start_pose(plan)))
-            case requests.ObjectsPlaced(), "trial" if plan and self._stage(plan) == "placing":
-                await self._set_up(course, plan)
+            case requests.BeginVisit(), "visit":
+                recorder.note(course, "visit", step)
+            case requests.TableChanged(), "trial" if plan and self._staging.stage(plan) == "changing":
+                self._staging.clear_table(course, plan)
+            case requests.GoToStart(), "trial" if plan and self._staging.stage(plan) == "away":
+                await session.ask(Order("guide", place=self._staging.start_pose(plan)))
+            case requests.ObjectsPlaced(), "trial" if plan and self._staging.stage(plan) == "placing":
+                await self._staging.set_up(course, plan)
             case _, "trial":
                 pass  # a key pressed twice
             case _:
                 await super().carry_out(request)
 
-    async def _set_up(self, course: Course, plan: Plan) -> None:
-        session = self._session
-        if not all(self._planner.reach.covers(place) for place in (plan.start, plan.target, plan.destination) if place):
-            raise InputError(
-                "This trial was planned on another table. Resume with the first --scene, or skip the trial."
-            )
-        await session.chores.do(self._recorder.writer.flush)
-        changes: dict[str, Any] = {"scene": plan.scene(self._table, self._protocol)}
-        await session.chores.do(session.table.use, changes["scene"])
-        if self._stage(plan) != "placing":
-            await session.chores.do(session.table.use, session.controller.scene)
-            raise InputError("The arm is no longer waiting at the start. Send it there again.")
-        session.seat.fix(self._protocol.settings(plan.condition))
-        await next_tick()
-        if plan.condition != self._condition and self._protocol.adaptation == "reset" and course.gaze_model:
-            changes["gaze_model"] = TypeAdapter(GazeModel).validate_python(course.gaze_model)
-        session.arm.bench.lay_out(changes["scene"])
-        session.logbook.begin_segment(course, plan, **changes)
-        self._condition = plan.condition
+    async def _enrol(self, name: str, group: str) -> Course:
+        row = self._recorder.next_order_row(group)
+        plans = await self._session.chores.do(self._planner.plans, name, row, self._recorder.peers(group))
+        return self._recorder.enrol(name, group, row, plans)
 
     async def _seat(self, typed: str, group: str) -> None:
         recorder, name = self._recorder, checked_name(typed)
+        if recorder.has_withdrawn(name):
+            raise InputError(
+                f"{name} has withdrawn from this study. If they have asked to return, use a new pseudonym."
+            )
         booking, course = self._roster.get(name.casefold()), recorder.find(name)
         if group and course and course.consented:  # only the form for someone new gives a group
             raise InputError(
@@ -217,14 +208,12 @@ class Study(Activity):
             raise InputError(f"{name} is already in the group '{known.group}'. Use another pseudonym.")
         name = course.participant if course else booking.pseudonym if booking else name
         group = course.group if course else booking.group if booking else self._protocol.group_named(group)
-        row = recorder.next_order_row(group)
-        plans = [] if course else await self._session.chores.do(self._planner.plans, name, row)
         await self._leave()
         await self._session.seat.change_to(name, self._settings_if_new)
-        self._course = course or recorder.enrol(name, group, row, plans)
+        self._course = course or await self._enrol(name, group)
         if self._course.consented:  # nothing of a person is logged before that
             self._session.logbook.begin_segment(self._course)
 
     async def _leave(self) -> None:
         await self._session.seat.change_to(None)
-        self._course, self._condition = None, ""
+        self._course = self._staging.last = None

@@ -9,7 +9,7 @@ from gazearm.study.design.roster import Booking
 from gazearm.study.run.course import Course, Step
 from gazearm.study.run.referee import Referee
 
-Stage = Literal["held", "holding", "away", "moving", "placing", "ready", "running"]
+Stage = Literal["held", "holding", "changing", "away", "moving", "placing", "ready", "running"]
 
 
 def people(courses: list[Course], roster: dict[str, Booking]) -> list[dict[str, str]]:
@@ -38,10 +38,18 @@ def course_view(protocol: Protocol, course: Course, step: Step | None, booking: 
         "step": step and step.key,
         "last": course.last_settled,
         "points": protocol.calibration_points,
+        "visit": step and step.plan and step.plan.visit,
         "questions": [
             field.model_dump() | {"answer": known.get(field.name, "")}
             for field in protocol.questions(step.ask if step else "")
         ],
+        "forms": [
+            {"key": each.key, "name": _form_name(each), "ask": each.ask}
+            for each in course.steps
+            if each.kind == "fields" and each.key in course.done
+        ],
+        "fields": [field.model_dump() for field in protocol.fields],
+        "answers": course.answers,
         "trials": [
             {
                 "position": plan.position,
@@ -49,14 +57,22 @@ def course_view(protocol: Protocol, course: Course, step: Step | None, booking: 
                 "practice": plan.phase == "practice",
                 "tried": plan.position in course.attempts,
                 "result": course.results.get(plan.position),
+                "can_take_back": course.can_take_back(plan.position),
             }
             for plan in course.plans
         ],
     }
 
 
+def _form_name(step: Step) -> str:
+    if step.plan is None:
+        return f"At the {step.ask}"
+    return f"After {step.plan.occasion(step.ask)}"
+
+
 def name(plan: Plan) -> str:
-    return f"{plan.condition}, {'practice' if plan.phase == 'practice' else 'trial'} {plan.number}"
+    visit = f", visit {plan.visit}" if plan.visit > 1 else ""
+    return f"{plan.condition}, {'practice' if plan.phase == 'practice' else 'trial'} {plan.number}{visit}"
 
 
 def marks(scene: Scene) -> list[tuple[float, float, str]]:
@@ -71,7 +87,17 @@ def trial_view(plan: Plan, scene: Scene) -> dict[str, Any]:
         if plan.destination
         else f"Reach the {target}"
     )
-    return {"position": plan.position, "name": name(plan), "task": task, "objects": objects, "limit_s": plan.limit_s}
+    if plan.width_mm:
+        task, objects = "Stop the tip in the ringed square, and look at the table. The next one follows by itself", []
+    obstacles = [(item.x, item.y, f"obstacle of radius {item.radius_mm:g} mm") for item in scene.obstacles]
+    return {
+        "obstacles": obstacles,
+        "position": plan.position,
+        "name": name(plan),
+        "task": task,
+        "objects": objects,
+        "limit_s": plan.limit_s,
+    }
 
 
 def clock(referee: Referee) -> dict[str, Any]:

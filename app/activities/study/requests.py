@@ -27,6 +27,17 @@ class Redo(AboutParticipant):
     text: str = ""
 
 
+class TakeBackRedo(AboutParticipant):
+    position: int
+    text: str = ""
+
+
+class Amend(AboutParticipant):
+    form: str  # the step at which these were first asked
+    answers: dict[str, str]
+    text: str = ""
+
+
 class AboutStep(AboutParticipant):
     step: str
 
@@ -46,10 +57,31 @@ class Answers(AboutStep):
 class EndBreak(AboutStep): ...
 
 
+class BeginVisit(AboutStep): ...
+
+
+class TableChanged(AboutStep): ...
+
+
 class GoToStart(AboutStep): ...
 
 
 class ObjectsPlaced(AboutStep): ...
 
 
-ALL = (SeatParticipant, Leave, Note, Redo, Skip, Consent, Answers, EndBreak, GoToStart, ObjectsPlaced)
+ALL = (
+    SeatParticipant,
+    Leave,
+    Note,
+    Redo,
+    TakeBackRedo,
+    Amend,
+    Skip,
+    Consent,
+    Answers,
+    EndBreak,
+    BeginVisit,
+    TableChanged,
+    GoToStart,
+    ObjectsPlaced,
+)

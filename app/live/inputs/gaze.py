@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from gazearm.control.own_code import is_own
 from gazearm.errors import InputError
 from gazearm.live.calibration.calibrator import Calibrator
 from gazearm.live.chores import Chores
@@ -15,6 +16,7 @@ from gazearm.live.presence import Heard
 SOURCES = {
     "webcam": ("webcam, webcam:N", "gazearm.live.inputs.webcam:open_webcam"),
     "video": ("video:FILE", "gazearm.live.inputs.webcam:open_video"),
+    "lsl": ("lsl, lsl:STREAM", "gazearm.live.inputs.lsl_gaze:LslGaze"),
     "pointer": ("pointer", "gazearm.live.inputs.pointer:open_pointer"),
 }
 
@@ -65,12 +67,16 @@ class Choice:
         return self.written.partition(":")[2]
 
     def not_understood(self) -> InputError:
-        *some, last = (usage for usage, _ in SOURCES.values())
-        return InputError(f"--gaze '{self.written}' is not understood. Use {', '.join(some)} or {last}.")
+        usages = ", ".join(usage for usage, _ in SOURCES.values())
+        return InputError(f"--gaze '{self.written}' is not understood. Use {usages} or FILE.py:Class.")
 
 
 def open_gaze(choice: Choice) -> GazeSource:
-    if (name := choice.written.partition(":")[0].lower()) not in SOURCES:
+    if (name := choice.written.partition(":")[0].lower()) in SOURCES:
+        opener = SOURCES[name][1]
+    elif is_own(choice.written):
+        opener = "gazearm.live.inputs.own:OwnGaze"
+    else:
         raise choice.not_understood()
-    source: GazeSource = pkgutil.resolve_name(SOURCES[name][1])(choice)
+    source: GazeSource = pkgutil.resolve_name(opener)(choice)
     return source

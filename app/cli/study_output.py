@@ -1,0 +1,77 @@
+"""What `gazearm study ...` prints, and what it makes again after a withdrawal."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from gazearm.errors import InputError
+
+if TYPE_CHECKING:
+    from gazearm.study.analysis.power import Power
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+    errors, columns = Console(stderr=True), (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn())
+    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as progress:
+        bar = progress.add_task("Starting", total=None)
+        yield lambda label, done, total: progress.update(bar, description=label, completed=done, total=total)
+
+
+@contextlib.contextmanager
+def paths_explained() -> Iterator[None]:
+    """Even asking whether a file exists fails for a name that is too long."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None:
+            raise
+        raise InputError(f"Cannot use {error.filename!s:.80}: {error.strerror}. Choose another name.") from error
+
+
+def echo_symbols(text: str) -> None:
+    """Output that Windows sends to a file has no η."""
+    encoding = sys.stdout.encoding or "utf-8"
+    typer.echo(text.encode(encoding, "namereplace").decode(encoding))
+
+
+def echo_power(by_sizes: dict[tuple[int, ...], list["Power"]]) -> None:
+    def cell(power: "Power") -> str:
+        return f"{power.corrected:.0%}" + (
+            f" ({power.uncorrected:.0%})" if power.corrected != power.uncorrected else ""
+        )
+
+    rows = [["People", *(power.effect for power in next(iter(by_sizes.values())))]]
+    rows += [[" + ".join(map(str, sizes)), *map(cell, powers)] for sizes, powers in by_sizes.items()]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        echo_symbols("   ".join(text.rjust(width) for text, width in zip(row, widths, strict=True)))
+    if any(power.corrected != power.uncorrected for powers in by_sizes.values() for power in powers):
+        typer.echo("The report corrects for sphericity. In brackets is the power without that correction.")
+
+
+def make_outputs_again(log_path: Path) -> None:
+    from gazearm.study.analysis import outputs
+    from gazearm.study.analysis.effects import Choices
+    from gazearm.study.analysis.export import export
+    from gazearm.study.analysis.report import write_report
+    from gazearm.study.log.reader import open_log
+
+    with open_log(log_path) as log:
+        for path, options in outputs.made_from(log_path).items():
+            try:
+                if path.is_dir():
+                    export(log, path, **options)
+                else:
+                    write_report(log, path, Choices(**options))
+            except InputError as error:
+                typer.echo(f"{path} may still hold their data, so delete it or make it again. {error}")
+            else:
+                typer.echo(f"{path} has been made again without them.")
