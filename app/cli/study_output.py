@@ -48,11 +48,11 @@ def echo_power(by_sizes: dict[tuple[int, ...], list["Power"]]) -> None:
             f" ({power.uncorrected:.0%})" if power.corrected != power.uncorrected else ""
         )
 
-    rows = [["People", *(power.effect for power in next(iter(by_sizes.values())))]]
-    rows += [[" + ".join(map(str, sizes)), *map(cell, powers)] for sizes, powers in by_sizes.items()]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        echo_symbols("   ".join(text.rjust(width) for text, width in zip(row, widths, strict=True)))
+    columns = [["People", *(power.effect for power in next(iter(by_sizes.values())))]]
+    columns += [[" + ".join(map(str, sizes)), *map(cell, powers)] for sizes, powers in by_sizes.items()]
+    widths = [max(map(len, column)) for column in columns]
+    for row in zip(*columns, strict=True):
+        echo_symbols("   ".join(text.ljust(width) for text, width in zip(row, widths, strict=True)).rstrip())
     if any(power.corrected != power.uncorrected for powers in by_sizes.values() for power in powers):
         typer.echo("The report corrects for sphericity. In brackets is the power without that correction.")
 

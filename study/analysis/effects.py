@@ -83,10 +83,15 @@ def findings(protocol: Protocol, counted: pd.DataFrame, groups: dict[str, str], 
 
 
 def _contrasts(data: pd.DataFrame, factors: dict[str, int], with_groups: bool) -> tuple[Contrast, ...]:
+    """Two levels need none, because the ANOVA has compared them."""
     cells = complete_cells(data, "time", "participant", "group", list(factors))[0]
-    found = pairwise("group", cells.mean(axis=1).unstack("group"), paired=False) if with_groups else []
+    found = (
+        pairwise("group", cells.mean(axis=1).unstack("group"), paired=False)
+        if with_groups and data.group.nunique() > 2
+        else []
+    )
     for name, count in factors.items():
-        if name != "trial" or count <= MOST_TRIALS_PAIRED:
+        if count > 2 and (name != "trial" or count <= MOST_TRIALS_PAIRED):
             found += pairwise(name, cells.T.groupby(level=name, sort=False).mean().T, paired=True)
     return tuple(found)
 

@@ -99,7 +99,12 @@ class Figures:
                 for place, marker in ((plan.target, "o"), (plan.destination, "s")):
                     if place:
                         axes.plot(*seen(place).T, marker, markersize=4.5, fillstyle="none", color="0.15", mew=0.6)
-            axes.plot(*seen(traces.example["plan"].start or scene.start).T, "^", color="black", markersize=6)
+            axes.plot(
+                *seen(scene.start if traces.example["plan"].width_mm else traces.example["plan"].start).T,
+                "^",
+                color="black",
+                markersize=6,
+            )
             (left, low), (right, high) = outline.min(axis=0) - 8, outline.max(axis=0) + 8
             axes.plot([left + 8, left + 108], [low - 6] * 2, color="0.15", linewidth=1)
             axes.text(left + 114, low - 6, "100 mm", va="center", fontsize=7)

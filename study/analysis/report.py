@@ -108,6 +108,7 @@ def _throughput(trials: list[Row]) -> list[Row]:
         {"group": group, "condition": condition, "people": means.throughput_bits_s.count()}
         | {"sd": means.throughput_bits_s.std(), "misses": theirs.misses.sum(), "end_points": theirs.end_points.sum()}
         | dict(means.mean())
+        | {"undefined": int(theirs.throughput_bits_s.isna().sum())}
         for (group, condition), theirs in cells.groupby(["group", "condition"], sort=False)
         for means in [theirs.groupby("participant")[measures].mean()]
     ]

@@ -109,9 +109,9 @@ def participant_rows(log: Log) -> list[Row]:
         if entry["kind"] == "consent":
             person["consent"] = data["given"]
         if entry["kind"] in ("fields", "amendment"):
-            plan = plans.get((entry["participant"], entry["position"]))
+            about = plans.get((entry["participant"], entry["position"]))
             for name, answer in (dict.fromkeys(data.get("was", ())) | data["answers"]).items():
-                after = plan and plan.occasion(fields[name].ask)
+                after = about and about.occasion(fields[name].ask)
                 person["answers"][name, after] = fields[name].exported(answer)
     listed = (person for name, person in people.items() if name in consented or log.protocol is None)
     return [person | {"order": " > ".join(person["order"])} for person in listed]

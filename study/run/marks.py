@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from gazearm.control.messages import Event, Observation
 
-Kind = Literal["cue", "selection", "motion_onset", "arrival", "stop"]
+Kind = Literal["cue", "selection", "motion_onset", "motion_end", "arrival", "stop"]
 
 _KINDS: dict[str, Kind] = {
     "selected": "selection",
@@ -37,6 +37,6 @@ class Marks:
             if kind := _KINDS.get(event.kind):
                 marks.append(Mark(now.t, kind, event.detail if kind == "selection" else event.cause or event.kind))
         was_moving, self._moving = self._moving, bool(now.arm and now.arm.moving)
-        if self._moving and not was_moving:
-            marks.append(Mark(now.t, "motion_onset"))
+        if self._moving != was_moving:
+            marks.append(Mark(now.t, "motion_onset" if self._moving else "motion_end"))
         return [*marks, Mark(now.t, "arrival")] if arrived else marks

@@ -54,7 +54,8 @@ def test_a_backlog_or_a_wrong_clock_gives_no_gaze():
 
 def described(*labels, count=None, unit=""):
     channels = "".join(f"<channel><label>{label}</label><unit>{unit}</unit></channel>" for label in labels)
-    return f"<info><channel_count>{count or len(labels)}</channel_count><desc><channels>{channels}</channels></desc></info>"
+    description = f"<desc><channels>{channels}</channels></desc>"
+    return f"<info><channel_count>{count or len(labels)}</channel_count>{description}</info>"
 
 
 @pytest.mark.parametrize(

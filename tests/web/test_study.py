@@ -268,6 +268,33 @@ def test_prompts_pause_at_once_and_never_act_on_the_next_person(seated, open_pag
         assert "adverse" not in [entry["kind"] for entry in log.entries()]
 
 
+def test_the_switch_does_not_end_a_form_and_answers_can_be_corrected(study, open_page):
+    operator = study(fields=[{"name": "age", "range": [0, 99]}, {"name": "ease", "choices": [1, 2]}])
+    operator.enrol("P01", skipping_to="fields")
+    page = open_page(operator.run.server.address("/operator"), (1366, 650))
+    expect(page.get_by_label("age", exact=True)).to_be_focused()
+    page.keyboard.type("3\n\n\n")
+    expect(page.get_by_label("ease")).to_be_focused()
+    assert operator.panel["kind"] == "fields"
+    page.get_by_role("button", name="Save", exact=True).click()
+    page.get_by_role("button", name="Correct answers").click()
+    page.get_by_label("age", exact=True).fill("34")
+    page.get_by_label("ease").select_option("2")
+    page.get_by_label("Why", exact=True).fill("a slip")
+    page.screenshot(path="/tmp/research/a.png")
+    page.keyboard.press("Enter")
+    expect(page.locator(".amend")).to_be_hidden()
+    assert operator.panel["answers"] == {"fields at start": {"age": 34, "ease": "2"}}
+
+
+def test_tmp(seated, open_page):
+    operator = seated(conditions=[{"name": "a", "task": "pointing", "distances_mm": [120], "widths_mm": [40]}])
+    operator.cue()
+    page = open_page(operator.run.server.address("/operator"), (1366, 900))
+    page.wait_for_timeout(1500)
+    page.screenshot(path="/tmp/research/b.png")
+
+
 def test_pauses_are_counted_apart_and_a_redo_keeps_the_first_attempt(seated, until, tmp_path):
     operator = seated()
     assert "none is ready" in operator.run.ask(Start())

@@ -49,10 +49,12 @@ class Channels:
                 f"The stream's {count} channels ({', '.join(labels) or 'unlabelled'}) do not say where the gaze is. "
                 "Label them x, y and validity, or send only those three, in that order."
             )
-        eyes = []
+        eyes: list[tuple[int, int, int | None]] = []
         for side in [side for side in sides if side] or sides:
             # A point for both eyes together holds if either eye is valid.
-            valid = [index for (whose, role), index in found.items() if role == "ok" and (whose == side or not side)]
+            valid: list[int | None] = [
+                index for (whose, role), index in found.items() if role == "ok" and (whose == side or not side)
+            ]
             eyes += [(found[side, "u"], found[side, "v"], index) for index in valid or [found.get(("", "ok"))]]
         return cls(tuple(eyes))
 
