@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from gazearm.cli import options
-from gazearm.cli.study_output import echo_power, echo_symbols, make_outputs_again, paths_explained, progress_bar
+from gazearm.cli.study_output import echo_power, echo_symbols, make_outputs_again, progress_bar
 from gazearm.ending import Ending
 from gazearm.errors import GazearmError, InputError
 
@@ -18,11 +18,6 @@ ProtocolName = Annotated[
 ]
 LogPath = Annotated[Path, typer.Argument(help="A log, or the folder that holds its log.sqlite.")]
 LogTimes = Annotated[bool, typer.Option("--log-times", help="Test the logarithms of the times.")]
-
-
-@app.callback()
-def _for_every_command(context: typer.Context) -> None:
-    context.with_resource(paths_explained())
 
 
 @app.command()

@@ -25,17 +25,6 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         yield lambda label, done, total: progress.update(bar, description=label, completed=done, total=total)
 
 
-@contextlib.contextmanager
-def paths_explained() -> Iterator[None]:
-    """Even asking whether a file exists fails for a name that is too long."""
-    try:
-        yield
-    except OSError as error:
-        if error.filename is None:
-            raise
-        raise InputError(f"Cannot use {error.filename!s:.80}: {error.strerror}. Choose another name.") from error
-
-
 def echo_symbols(text: str) -> None:
     """Output that Windows sends to a file has no η."""
     encoding = sys.stdout.encoding or "utf-8"

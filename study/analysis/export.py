@@ -1,16 +1,17 @@
 """A log as CSV files. Samples are streamed, so memory does not grow with the study."""
 
+import contextlib
 import csv
 import itertools
 import json
 import re
-import tempfile
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from gazearm.errors import InputError
+from gazearm.files import draft_beside
 from gazearm.study.analysis import companions, outputs, results
 from gazearm.study.analysis.dictionary import COLUMNS, VARIABLES, WIDE_MEASURES, Variable
 from gazearm.study.analysis.results import Row
@@ -54,15 +55,16 @@ def export(log: Log, folder: Path, progress: Progress = no_progress, share: bool
         for path in filter(Path.exists, paths):
             _check_replaceable(path, log.simulated)
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as drafts:
-            _write(Path(drafts, "samples.csv"), list(described["samples.csv"]), _samples(log, progress, recoding))
+        with contextlib.ExitStack() as removing:
+            drafts = {path.name: removing.enter_context(draft_beside(path)) for path in paths}
+            _write(drafts["samples.csv"], list(described["samples.csv"]), _samples(log, progress, recoding))
             for name, rows in tables.items():
                 columns = list(described.get(name, _DICTIONARY_COLUMNS))
-                _write(Path(drafts, name), columns, (_cells(row, columns, log) for row in rows))
+                _write(drafts[name], columns, (_cells(row, columns, log) for row in rows))
             for name, text in texts.items():
-                Path(drafts, name).write_bytes(text.encode())
+                drafts[name].write_bytes(text.encode())
             for path in paths:
-                Path(drafts, path.name).replace(path)
+                drafts[path.name].replace(path)
     except OSError as error:
         raise InputError(
             f"Cannot save in {folder}: {error.strerror}. Close its files in other programs, or choose another place."

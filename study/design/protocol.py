@@ -1,7 +1,6 @@
 """A study's design, as its TOML file gives it. docs/study.md describes every key."""
 
 import itertools
-import os
 from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
 from typing import Any, Literal, Self
@@ -138,5 +137,5 @@ def load_protocol(name_or_path: str | Path) -> Protocol:
     """A scene's, a person's or a mode's file is looked for beside the protocol first."""
     path = examples.find(name_or_path, "protocols")
     return read_toml(path, Protocol).with_files(
-        lambda name: str(path.parent / name) if os.path.isfile(path.parent / name) else name  # noqa: PTH113
+        lambda name: str(path.parent / name) if (path.parent / name).is_file() else name
     )

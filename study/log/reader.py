@@ -3,14 +3,13 @@
 import contextlib
 import hashlib
 import json
-import os
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from gazearm.errors import InputError
-from gazearm.files import validated, write_atomically
+from gazearm.files import sqlite_uri, validated, write_atomically
 from gazearm.study.design.plan import Plan
 from gazearm.study.design.protocol import Protocol
 from gazearm.study.design.questions import folded, one_of
@@ -24,7 +23,7 @@ _LAYOUT = ("start", "objects", "target_object", "destination", "visit", "distanc
 
 
 def log_path(file_or_folder: Path) -> Path:
-    return file_or_folder / LOG_NAME if os.path.isdir(file_or_folder) else file_or_folder  # noqa: PTH112
+    return file_or_folder / LOG_NAME if file_or_folder.is_dir() else file_or_folder
 
 
 def export_folder(path: Path, share: bool = False) -> Path:
@@ -45,10 +44,10 @@ def create_log(path: Path, protocol: Protocol | None, simulated: bool = False) -
 
 def connect(path: Path) -> sqlite3.Connection:
     """Opened for writing where the file allows, so that SQLite can roll back a commit that a crash cut short."""
-    if not os.path.isfile(path):  # noqa: PTH113 (pathlib's raises on a name that is too long)
+    if not path.is_file():
         raise InputError(f"There is no log at {path}. Give the path of a {LOG_NAME}, or of its folder.")
     with explained(path), contextlib.ExitStack() as on_failure:
-        db = sqlite3.connect(path.absolute(), check_same_thread=False)  # as a URI, a network drive's is refused
+        db = sqlite3.connect(f"{sqlite_uri(path.resolve())}?mode=rw", uri=True, check_same_thread=False)
         on_failure.callback(db.close)
         if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
             raise InputError(f"{path} is not a gazearm log. Give the path of a study's {LOG_NAME}.")

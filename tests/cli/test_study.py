@@ -6,7 +6,7 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from gazearm.cli.main import app
+from gazearm.cli.main import app, main
 from gazearm.errors import InputError
 from gazearm.gaze.profile import Profile, list_profiles, save_profile
 from gazearm.study.log.reader import open_log
@@ -68,9 +68,10 @@ def test_withdraw_asks_first_and_reaches_every_report_and_export(example, tmp_pa
 
 
 @pytest.mark.parametrize("words", [("report",), ("export",), ("rehearse",), ("rehearse", "reach-study", "--out")])
-def test_a_name_that_is_too_long_is_explained(words):
-    with pytest.raises(InputError):
-        gazearm("study", *words, "x" * 300)
+def test_a_name_that_is_too_long_is_explained(words, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["gazearm", "study", *words, "x" * 300])
+    with pytest.raises(SystemExit, match="too long"):
+        main()
 
 
 def test_a_check_of_the_arm_replaces_no_log(example):

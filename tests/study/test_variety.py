@@ -117,12 +117,13 @@ def test_pointing_and_two_pictures_from_rehearsal_to_report(tmp_path):
 
 
 def test_a_look_at_the_wrong_arrow_is_counted(tmp_path, monkeypatch):
-    looks, reach = [(0.07, 0.5)] * 35, Behaviour.reach
+    looks, reach = [(0.07, 0.5)] * 60, Behaviour.reach
     monkeypatch.setattr(Behaviour, "reach", lambda self, goal: looks.pop() if looks else reach(self, goal))
     condition = {"name": "a", "mode": "step", "targets": [{"at": (235, 80)}]}
     rehearse(Protocol(groups=[{"name": "a", "size": 1}], conditions=[condition]), tmp_path / "log.sqlite")
-    (trial,) = exported(tmp_path / "log.sqlite")["trials"].itertuples()
-    assert (trial.wrong_selections, trial.distance_mm) == (1, 80) and trial.reversals >= 1
+    tables = exported(tmp_path / "log.sqlite")
+    (trial,), chosen = tables["trials"].itertuples(), list(tables["events"].query("kind == 'selected'").text)
+    assert trial.wrong_selections == chosen.count("left") > 0 and (trial.distance_mm, trial.reversals) == (80, 1)
 
 
 def test_an_export_stands_alone(small, rehearsed):

@@ -281,18 +281,9 @@ def test_the_switch_does_not_end_a_form_and_answers_can_be_corrected(study, open
     page.get_by_label("age", exact=True).fill("34")
     page.get_by_label("ease").select_option("2")
     page.get_by_label("Why", exact=True).fill("a slip")
-    page.screenshot(path="/tmp/research/a.png")
     page.keyboard.press("Enter")
     expect(page.locator(".amend")).to_be_hidden()
     assert operator.panel["answers"] == {"fields at start": {"age": 34, "ease": "2"}}
-
-
-def test_tmp(seated, open_page):
-    operator = seated(conditions=[{"name": "a", "task": "pointing", "distances_mm": [120], "widths_mm": [40]}])
-    operator.cue()
-    page = open_page(operator.run.server.address("/operator"), (1366, 900))
-    page.wait_for_timeout(1500)
-    page.screenshot(path="/tmp/research/b.png")
 
 
 def test_pauses_are_counted_apart_and_a_redo_keeps_the_first_attempt(seated, until, tmp_path):
