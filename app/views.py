@@ -9,6 +9,7 @@ from gazearm.control.controller import Controller
 from gazearm.control.interaction.layout import ARROWS, Layout, View
 from gazearm.control.interaction.phases import CONFIRMING, DRIVING, SLEEPING
 from gazearm.control.messages import Observation, TableView
+from gazearm.control.play.choose import Choose, Stage
 from gazearm.control.scene import Scene
 from gazearm.control.scene.geometry import ARM_HALF_WIDTH_MM, Point, fixed_obstacles
 from gazearm.control.settings import Settings
@@ -57,7 +58,21 @@ def controls(controller: Controller) -> dict[str, Any]:
         "needs_look_away": interface.needs_look_away,
         "reason": str(controller.reason),
         "blocked_by_hand": controller.waits_for_hand,
+        **_for_activity(controller),
     }
+
+
+def _for_activity(controller: Controller) -> dict[str, Any]:
+    """Each key is left out where it has nothing to say."""
+    interface, spots = controller.interface, controller.layout.spots
+    shown: dict[str, Any] = {"lit": interface.scanner and interface.scanner.lit}
+    if isinstance(mode := interface.mode, Choose):
+        shown["pictures"] = {spot: (name, mode.picture(name), spots[spot]) for spot, name in mode.offer.items()}
+        shown["under_way"] = (
+            mode.stage is Stage.ACTING and mode.run and (mode.run.routine.name, mode.run.routine.picture)
+        )
+    shown["pen_is_down"] = interface.pen and interface.pen.is_down
+    return {key: value for key, value in shown.items() if value}
 
 
 def laid_out(layout: Layout, settings: Settings, places: Sequence[Point], carried: int | None) -> dict[str, Any]:
@@ -100,6 +115,7 @@ def drawn(
                 "turn": ARROWS.index(name) / 8,
                 "progress": progress.get(name, 0.0),
                 "held": controls["held_arrow"] == name,
+                "lit": controls.get("lit") == name,
             }
             for name, place in controls["arrows"].items()
         ],
@@ -109,9 +125,22 @@ def drawn(
                 "about": controls["confirming"] if name == "confirm" else None,
                 "at": place,
                 "progress": progress.get(slot, 0.0),
+                "lit": controls.get("lit") == slot,
             }
             for name, (slot, place) in controls["buttons"].items()
         ],
+        "pictures": [
+            {
+                "name": name,
+                "picture": art,
+                "at": at,
+                "progress": progress.get(spot, 0.0),
+                "lit": controls.get("lit") == spot,
+            }
+            for spot, (name, art, at) in controls.get("pictures", {}).items()
+        ],
+        "under_way": controls.get("under_way"),
+        "pen_is_down": controls.get("pen_is_down", False),
         "playing": controls["held_arrow"] == REST,
         "choosing": progress.get(REST, 0.0),
         "table": _table(scene, controls, now.arm, now.table),
@@ -145,7 +174,7 @@ def fixtures(scene: Scene) -> dict[str, Any]:
 
 def objects(scene: Scene, places: list[Point]) -> list[dict[str, Any]]:
     return [
-        {"at": place, "radius": item.radius_mm, "colour": colour(item.name, index)}
+        {"at": place, "radius": item.radius_mm, "colour": colour(item.name, index), "name": item.name}
         for index, (place, item) in enumerate(zip(places, scene.objects, strict=True))
     ]
 

@@ -3,13 +3,18 @@
 import math
 from dataclasses import replace
 
+from gazearm.control.guided import Guided
 from gazearm.control.interaction.handling import Objects
-from gazearm.control.interaction.interface import Interface, ModeFactory
+from gazearm.control.interaction.interface import Interface
 from gazearm.control.interaction.layout import Layout
+from gazearm.control.interaction.reasons import Waiting
 from gazearm.control.interaction.selection import Moment
 from gazearm.control.load import Load
 from gazearm.control.messages import Command, Event, EventKind, Move, Observation, Order, SetLimits, SetTool, Setup
+from gazearm.control.modes.mode import ModeFactory
 from gazearm.control.modes.own import ModeFailed
+from gazearm.control.play.choose import Choose
+from gazearm.control.play.playset import Playset
 from gazearm.control.routing.hazards import HandCosts
 from gazearm.control.routing.motion import ARRIVED_MM, Motion, Wish
 from gazearm.control.routing.navigator import Navigator
@@ -20,16 +25,16 @@ from gazearm.control.safety.states import State
 from gazearm.control.safety.supervisor import Supervisor
 from gazearm.control.scene import Scene
 from gazearm.control.settings import Settings
+from gazearm.errors import InputError
 from gazearm.gaze.intent.model import ScreenPoint
 from gazearm.hardware.arm import ArmState
-
-GUIDED_SPEED_MM_S = 50.0
 
 _LONGEST_TICK_S = 0.1
 _HALT_AGAIN_S = 0.2  # one force-stop is enough while the arm brakes; another goes out in case the first was lost
 _GIVING_UP_SHOWS_S = 4.0
 _CANCELLING = (StopCause.PAGE, StopCause.KEYBOARD, StopCause.ACTION_TIME)  # for anything else, a choice can wait
-_MEANING_OF_A_LOOK = ("mode", "directions", "arrow_inset", "select_by")
+_NO_LOOK = (Reason.NO_GAZE, Reason.LOOKING_AWAY)
+_MEANING_OF_A_LOOK = ("mode", "directions", "arrow_inset", "select_by", "pictures", "area")
 
 
 class Controller:
@@ -39,7 +44,7 @@ class Controller:
         self._mode_factory = mode_factory
         self._events: list[Event] = []
         self._now: Observation | None = None
-        self._guided_to: tuple[float, float, float] | None = None
+        self._guided: Guided | None = None
         self._halted_t = self._gave_up_t = -math.inf
         self._limits_due = True
         self._load = Load()
@@ -63,6 +68,10 @@ class Controller:
     @property
     def settings(self) -> Settings:
         return self._setup.settings
+
+    @property
+    def activity(self) -> Playset | None:
+        return self._setup.activity
 
     @property
     def layout(self) -> Layout:
@@ -122,7 +131,7 @@ class Controller:
         self._events.append(Event(self._now.t if self._now else 0.0, kind, str(detail), cause))
 
     def _obey(self, order: Order, now: Observation) -> list[Command]:
-        state = self.supervisor.state
+        state, mode = self.supervisor.state, self.interface.mode
         match order.kind:
             case "configure":
                 return self._configure(order, now)
@@ -135,7 +144,17 @@ class Controller:
             case "release":
                 self._announce("refused", Reason.PAUSE_FIRST)
             case "guide":
-                self._guided_to = order.place
+                try:
+                    self._guided = Guided(order, self._setup, self.objects)
+                except InputError as error:
+                    self._announce("refused", str(error))
+                    return []
+            case "play" if state is State.RUNNING and isinstance(mode, Choose) and order.routine:
+                mode.play_for_partner(order.routine, now.t)
+            case "play":
+                self._announce("refused", Reason.PICTURES_FIRST)
+            case "start" if isinstance(mode, Choose):
+                mode.welcome_back()
             case _ if order.stops:
                 self._load.keep()
         return self.supervisor.obey(order, now)
@@ -148,6 +167,7 @@ class Controller:
             settings=order.settings or was.settings,
             gaze_model=order.gaze_model or was.gaze_model,
             aspect=order.aspect or was.aspect,
+            activity=order.activity or was.activity,
         )
         if setup.held is not None and setup.held >= len(setup.scene.objects):
             self._announce("refused", Reason.PUT_DOWN_FIRST)
@@ -156,7 +176,8 @@ class Controller:
         self._build(setup, self.interface)
         # The look that meant "stay" a moment ago may mean "go" now.
         means_more = any(getattr(setup.settings, name) != getattr(was.settings, name) for name in _MEANING_OF_A_LOOK)
-        if means_more and self.supervisor.state is State.RUNNING:
+        tries_old_routine = self.supervisor.state is State.GUIDED and self._guided and self._guided.run
+        if tries_old_routine or ((means_more or order.activity) and self.supervisor.state is State.RUNNING):
             return self.supervisor.obey(Order("pause", Reason.CONTROLS_CHANGED), now)
         return [] if self.supervisor.state is State.HOMING else ["halt"]
 
@@ -173,7 +194,7 @@ class Controller:
             self.interface.cancel()
         else:
             try:
-                wanted = self._guide(moment) if state is State.GUIDED else self._participant(moment, verdict)
+                wanted = self._guide(moment, verdict) if state is State.GUIDED else self._participant(moment, verdict)
             except ModeFailed as failure:
                 commands = self.supervisor.obey(Order("fault", str(failure)), now)
                 self._stand_by()
@@ -205,7 +226,8 @@ class Controller:
         self.reason = self.supervisor.reason
 
     def _hold(self, verdict: Verdict, now: Moment) -> list[Command]:
-        self.reason = verdict.reason
+        scans = self.interface.scanner and verdict.reason in _NO_LOOK
+        self.reason = Waiting.FOR_SWITCH if scans else verdict.reason
         if verdict.halt is StopCause.ACTION_TIME:
             self._gave_up_t = now.t
             self._announce("refused", verdict.reason)
@@ -254,14 +276,16 @@ class Controller:
         self.reason = Reason.ACTION_TOO_LONG if gave_up else self.interface.reason
         return wanted
 
-    def _guide(self, now: Moment) -> Wish | None:
-        """The operator's own move, such as back to a trial's start."""
-        assert self._guided_to
-        x, y, z = self._guided_to
-        if not now.arm.moving and math.dist((now.arm.x, now.arm.y, now.arm.z), (x, y, z)) < 0.9:
+    def _guide(self, now: Moment, verdict: Verdict) -> Wish | SetTool | None:
+        assert self._guided
+        if self._guided.is_over(now):
             self.supervisor.arrived()
             self.reason = self.supervisor.reason
             return None
-        aim = self.navigator.toward(now.here, (x, y))
-        self.reason = "" if aim else Reason.HAND_IN_THE_WAY if self.navigator.hands_matter else Reason.NO_WAY
-        return aim and Wish(*aim, GUIDED_SPEED_MM_S, z if aim == (x, y) else None)
+        if self._guided.run and (self._guided.run.is_stuck or not verdict.speed_mm_s):
+            self.supervisor.arrived(self._guided.run.stopped_by(verdict.reason or Reason.NO_WAY))
+            return None
+        wanted = self._guided.step(now, self.navigator, self.objects)
+        in_the_way = Reason.HAND_IN_THE_WAY if self.navigator.hands_matter else Reason.NO_WAY
+        self.reason = "" if wanted or self._guided.run else in_the_way
+        return wanted

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from gazearm.control.play.playset import Playset
 from gazearm.control.safety.reasons import StopCause
 from gazearm.control.scene import Scene
 from gazearm.control.scene.geometry import Disc, Point
@@ -36,6 +37,7 @@ class Setup:
     latched: str | None = None
     home_mm: tuple[float, float, float] | None = None  # where homing leaves this arm, if not at the usual pose
     stopping_mm: float | None = None  # how far it runs on after a force-stop, if that was measured
+    activity: Playset | None = None
 
     @property
     def home(self) -> Point:
@@ -76,6 +78,8 @@ OrderKind = Literal[
     "clear",
     "home",
     "switch",
+    "second_switch",
+    "play",
     "retry_pick",
     "release",
     "guide",
@@ -95,6 +99,8 @@ class Order:
     settings: Settings | None = None
     gaze_model: GazeModel | None = None
     aspect: float | None = None
+    activity: Playset | None = None
+    routine: str | None = None  # for `play`, which is a partner's turn, and for `guide`, which tries it slowly
 
     @property
     def stops(self) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import unicodedata
 from pathlib import Path
 from typing import Any
@@ -105,15 +106,22 @@ def load_profile(name: str) -> Profile | None:
 
 
 def delete_profile(name: str) -> bool:
-    """False if there was no such profile."""
+    """With any pictures and words that were added for the person. False if there was no such profile."""
     path = _path(name)
     try:
+        if keepsakes_folder(name).exists():
+            shutil.rmtree(keepsakes_folder(name))
         path.unlink()
     except FileNotFoundError:
         return False
     except OSError as error:
         raise InputError(f"Cannot delete {path}: {error.strerror}. Check its permissions.") from error
     return True
+
+
+def keepsakes_folder(name: str) -> Path:
+    """Beside the profile, for the pictures and words that an operator adds for the person."""
+    return _path(name).with_suffix(".added")
 
 
 def list_profiles() -> list[str]:

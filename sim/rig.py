@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 
 from gazearm.control.actuate import actuate
 from gazearm.control.controller import Controller
@@ -9,6 +10,7 @@ from gazearm.control.interaction.layout import Layout
 from gazearm.control.interaction.screen import Screen
 from gazearm.control.messages import TICK_S, Command, Event, GazeSample, Observation, Order, Pages, Setup, TableView
 from gazearm.control.modes.mode import ModeFactory
+from gazearm.control.play.playset import Playset, load_playset
 from gazearm.control.scene import Scene
 from gazearm.control.scene.geometry import Disc, Point
 from gazearm.control.settings import Settings
@@ -16,11 +18,13 @@ from gazearm.errors import InputError
 from gazearm.files import validated
 from gazearm.gaze.intent.model import GazeModel, ScreenPoint
 from gazearm.hardware.dobot.driver import Dobot
+from gazearm.hardware.table.mapping import USUAL_DELAY_S
 from gazearm.sim.clock import VirtualClock
 from gazearm.sim.firmware.firmware import Firmware
 from gazearm.sim.firmware.ports import MemoryPort
+from gazearm.sim.table.toys import Toys
 
-CAMERA_DELAY_TICKS = 3
+CAMERA_DELAY_TICKS = round(USUAL_DELAY_S / TICK_S)
 _CALIBRATION_ROUNDS = 2
 _TICKS_A_POINT = 75
 
@@ -40,6 +44,7 @@ def recorded_calibration(layout: Layout, look: Look) -> list[tuple[ScreenPoint, 
 class Rig(Screen):
     """Millimetres in the arm's frame. `mode`, `start`, `objects` and `obstacles` override `settings` and `scene`.
 
+    `activity` is a bundled one's name or a file, and brings its own table unless `scene` is given.
     `sink`, if set, is given every tick's observation, commands and events.
     """
 
@@ -54,8 +59,10 @@ class Rig(Screen):
         settings: Settings | None = None,
         gaze_model: GazeModel | None = None,
         mode_factory: ModeFactory | None = None,
+        activity: str | Path | Playset | None = None,
     ) -> None:
-        table = (scene or Scene()).model_dump()
+        playset = load_playset(activity) if isinstance(activity, str | Path) else activity
+        table = (scene or (playset.table if playset else Scene())).model_dump()
         try:
             if start is not None:
                 table["start"] = tuple(start)
@@ -69,12 +76,14 @@ class Rig(Screen):
             ) from error
         self.scene = validated(Scene, table, "Rig")
         settings = validated(Settings, (settings or Settings()).model_dump() | ({"mode": mode} if mode else {}), "Rig")
-        super().__init__(Controller(Setup(self.scene, settings, gaze_model or GazeModel()), mode_factory))
+        setup = Setup(self.scene, settings, gaze_model or GazeModel(), activity=playset)
+        super().__init__(Controller(setup, mode_factory))
 
         self.clock = VirtualClock()
         levels, places = self.scene.levels, [(item.x, item.y) for item in self.scene.objects]
         self.firmware = Firmware(self.clock, (*self.scene.start, levels.carry_z_mm), places, pick_z_mm=levels.pick_z_mm)
         self.arm = Dobot(MemoryPort(self.firmware), self.clock, assume_homed=True)
+        self.toys = Toys(playset, self.scene, self.firmware) if playset else None
         self.t = self.clock.now()
         self.pages = Pages()
         self.sink: Sink | None = None
@@ -86,6 +95,11 @@ class Rig(Screen):
     def tip(self) -> Point:
         """The true position."""
         return self.firmware.tip[:2]
+
+    @property
+    def ink(self) -> list[list[Point]]:
+        """The strokes that the pen has left, by its true position."""
+        return [stroke[:] for stroke in self.toys.ink.strokes] if self.toys and self.toys.ink else []
 
     def order(self, order: Order) -> None:
         """Give an operator's order, which takes effect in the next tick."""
@@ -115,3 +129,5 @@ class Rig(Screen):
             self.sink(now, commands, self.events)
         self.t = max(self.t + TICK_S, self.clock.now())
         self.clock.sleep(self.t - self.clock.now())
+        if self.toys:
+            self.toys.follow(self.t, self.events)

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from gazearm.activities.play.playroom import Playroom, activity_names, set_table_for
+from gazearm.activities.play.requests import OpenActivity
 from gazearm.control.interaction.screen import Screen
 from gazearm.control.messages import TICK_S, Event, Observation, Order
+from gazearm.control.play.playset import Playset
 from gazearm.control.safety.states import State
 from gazearm.control.settings import Settings
 from gazearm.live.activity import Activity
@@ -11,6 +14,7 @@ from gazearm.live.inputs.pointer import Pointer
 from gazearm.live.inputs.reading import Reading
 from gazearm.live.loop import Session
 from gazearm.live.presence import Heard
+from gazearm.live.requests import Request
 from gazearm.sim.people.behaviour import Behaviour
 from gazearm.sim.people.eyes import Eyes
 from gazearm.sim.people.person import load_person
@@ -39,6 +43,9 @@ class DemoGaze(Pointer):
 class Demo(Activity):
     """It starts the simulated arm itself, once. After any stop it is like any other session."""
 
+    script = "play.js"
+    requests = (OpenActivity,)
+
     def __init__(self, session: Session, gaze: DemoGaze) -> None:
         self._session = session
         self._gaze = gaze
@@ -50,6 +57,15 @@ class Demo(Activity):
         self._started_t: float | None = None
         self._arrived_s = 0.0
         self._looked_t = 0.0
+        self._activities = activity_names()
+
+    async def carry_out(self, request: Request) -> None:
+        assert isinstance(request, OpenActivity)
+        self._gaze.simulated, playset = None, await set_table_for(self._session, request.name)
+        self._session.activity = DemoPlayroom(self._session, request.name, playset, started=True)
+
+    def panel(self) -> dict[str, Any]:
+        return {"activities": self._activities}
 
     def tick(self, now: Observation, events: list[Event]) -> None:
         if self._gaze.simulated is None or now.arm is None:
@@ -77,5 +93,30 @@ class Demo(Activity):
         if self._gaze.simulated is not None:
             return {"caption": "A simulated person steers to the red block. The dot is their gaze.", "shows_gaze": True}
         if state is State.RUNNING:
-            return {"caption": "Your turn: point at an arrow to move, at the table to stop. O opens the controls."}
+            return {"caption": "Your turn: point at an arrow to move, at the table to stop. O opens more to do."}
         return {"caption": "Stopped. Press O for the controls, then Start."}
+
+
+class DemoPlayroom(Playroom):
+    """An activity with the pointer for gaze. Unless the demo has `started` before, it starts the simulated arm once."""
+
+    def __init__(self, session: Session, name: str, playset: Playset, started: bool = False) -> None:
+        super().__init__(session, name, playset)
+        self._started = started
+
+    def tick(self, now: Observation, events: list[Event]) -> None:
+        super().tick(now, events)
+        self._started |= self._session.controller.supervisor.state is not State.STOPPED
+        if not self._started and now.arm and now.pages.participant_visible:
+            self._started = True
+            self._session.order(Order("start"))
+
+    def overlay(self) -> dict[str, Any]:
+        controller = self._session.controller
+        how = (
+            "Point at the pen to lower it, and at an arrow to draw."
+            if controller.layout.draws
+            else "Point at a picture."
+        )
+        is_running = controller.supervisor.state is State.RUNNING
+        return super().overlay() | {"caption": f"{how if is_running else 'Stopped.'} O opens the controls."}

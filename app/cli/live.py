@@ -8,18 +8,27 @@ import typer
 from gazearm.cli import options
 from gazearm.ending import Ending
 
+Activity = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="knock-down, fetch, stamps, draw, blank, one that you saved, or a file."),
+]
 
-def demo(port: options.Port = 0, browser: options.Browser = True) -> None:
+
+def demo(activity: Activity = None, port: options.Port = 0, browser: options.Browser = True) -> None:
     """Watch a simulated person steer a simulated arm, then try it with the pointer."""
     typer.echo("Starting the demo.")
-    from gazearm.activities.demo import BRISK, Demo, DemoGaze
+    from gazearm.activities.demo import BRISK, Demo, DemoGaze, DemoPlayroom
+    from gazearm.control.play.playset import load_playset
     from gazearm.control.scene import load_scene
     from gazearm.launch import Options, launched, serve
 
-    gaze = DemoGaze()
-    chosen = Options(load_scene("blocks"), gaze, settings=BRISK, port=port)
+    gaze, playset = DemoGaze(), load_playset(activity) if activity else None
+    chosen = Options(playset.table if playset else load_scene("blocks"), gaze, settings=BRISK, port=port)
     with Ending() as ending, launched(chosen, ending, typer.echo) as (session, server):
         session.activity = Demo(session, gaze)
+        if activity and playset:
+            gaze.simulated = None
+            session.activity = DemoPlayroom(session, activity, playset)
         serve(session, server, "/" if browser else None, typer.echo)
 
 
@@ -28,6 +37,7 @@ def run(
     arm: options.Arm = "",
     mode: options.Mode = None,
     scene: options.SceneName = "",
+    activity: Activity = None,
     profile: Annotated[
         str | None, typer.Option(help="A pseudonym under which calibration and settings are kept.")
     ] = None,
@@ -40,14 +50,19 @@ def run(
 ) -> None:
     """Run a live session."""
     typer.echo("Starting the session.")
+    from gazearm.activities.play.playroom import Playroom
     from gazearm.control.modes.own import load_mode
+    from gazearm.control.play.playset import load_playset
     from gazearm.control.scene import load_scene
     from gazearm.control.settings import Settings
     from gazearm.files import validated
     from gazearm.launch import Options, launched, serve
     from gazearm.live.logbook import free_use_log
 
-    table = load_scene(scene or ("blocks" if arm.lower() in ("", "sim") else "empty"))
+    is_simulated, playset = arm.lower() in ("", "sim"), load_playset(activity) if activity else None
+    table = load_scene(scene or ("blocks" if is_simulated else "empty"))
+    if playset:
+        table = playset.table if is_simulated and not scene else playset.laid_on(table)
     settings = {"mode": validated(Settings, {"mode": load_mode(mode, live=True)}, "run").mode} if mode else {}
     chosen = Options(table, gaze, arm, table_camera, no_table_camera, profile, settings, port)
     # The log is opened last, so that a failed start leaves none, and closed last, once the arm has stopped.
@@ -56,6 +71,8 @@ def run(
         contextlib.ExitStack() as closing,
         launched(chosen, ending, typer.echo) as (session, server),
     ):
+        if activity and playset:
+            session.activity = Playroom(session, activity, playset)
         if markers:
             session.logbook.send_markers()
         if log:

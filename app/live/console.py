@@ -8,6 +8,7 @@ from gazearm.control.safety.states import State
 from gazearm.control.scene.editing import with_object_toggled
 from gazearm.errors import InputError
 from gazearm.live import pictures, requests
+from gazearm.live.keepsakes import OWN_PICTURE
 from gazearm.live.requests import Request
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ async def carry_out(session: "Session", request: Request) -> None:
             if refusal := why_not_start(session):
                 raise InputError(refusal)
             await session.ask(Order("start"))
+        case requests.SecondSwitch():
+            session.order(Order("second_switch"))
         case requests.Clear():
             await session.arm.reconnect(session.chores)
             session.blank &= session.overruled
@@ -43,7 +46,9 @@ async def carry_out(session: "Session", request: Request) -> None:
         case requests.ChangeSettings(changes=changes):
             session.seat.choose(changes)
         case requests.ShowPicture(upload=upload):
-            session.seat.show(None if upload is None else await session.chores.do(pictures.own_picture, upload))
+            session.seat.keep(
+                OWN_PICTURE, None if upload is None else await session.chores.do(pictures.own_picture, upload)
+            )
         case requests.Calibrate(purpose=purpose, points=count, paced=paced):
             points = [CENTRE] if purpose == "recentre" else session.controller.layout.calibration_points(count)
             session.calibrating.begin(purpose, points, paced, session.seat.settings.eye, session.seat.aspect)
@@ -62,7 +67,7 @@ async def carry_out(session: "Session", request: Request) -> None:
 def why_not_start(session: "Session") -> str | None:
     if session.calibrating.under_way:
         return "Finish or cancel the calibration first."
-    if not (session.calibrator.ready or session.calibrator.lure):
+    if not (session.calibrator.ready or session.calibrator.lure or session.seat.settings.scans):
         return "Calibrate first, or choose Play, which needs no calibration."
     return session.logbook.trouble or session.activity.why_not_start()
 

@@ -1,12 +1,14 @@
-"""Pictures for the pages. They go to this machine's browser and are never stored."""
+"""Pictures for the pages. A camera's go to this machine's browser, and are never stored."""
 
 import functools
+import io
 from collections.abc import Callable
 from typing import Any
 
 import cv2
-import numpy as np
 from numpy.typing import NDArray
+from PIL import Image as Pillow
+from PIL import ImageOps
 
 from gazearm.errors import InputError
 from gazearm.hardware.table.mapping import CameraMapping, top_view
@@ -15,12 +17,15 @@ Image = NDArray[Any]
 
 MAX_UPLOAD_BYTES = 20_000_000
 _PICTURE_PX = 512
+_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF")
 _FACE_WIDTH_PX = 360
 _TABLE_WIDTH_PX = 800
 
 
 def jpeg(image: Image, width_px: int) -> bytes:
-    return _encoded(".jpg", image, width_px / image.shape[1])
+    if (scale := width_px / image.shape[1]) < 1:
+        image = cv2.resize(image, (width_px, max(round(image.shape[0] * scale), 1)), interpolation=cv2.INTER_LINEAR)
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes()
 
 
 def preview(face: Image | None) -> Callable[[], bytes] | None:
@@ -38,17 +43,18 @@ def from_above(
 
 
 def own_picture(upload: bytes) -> bytes:
-    """Whatever picture the operator chose, as a small PNG."""
+    """Whatever picture the operator chose, as a small PNG: upright, still transparent, and without its metadata."""
     if len(upload) > MAX_UPLOAD_BYTES:
         raise InputError("That picture is larger than the limit of 20 MB. Choose a smaller one.")
-    image = cv2.imdecode(np.frombuffer(upload, np.uint8), cv2.IMREAD_COLOR) if upload else None
-    if image is None:
-        raise InputError("That file is not a picture that can be read. Choose a JPEG or a PNG.")
-    return _encoded(".png", image, _PICTURE_PX / max(image.shape[:2]))
-
-
-def _encoded(suffix: str, image: Image, scale: float) -> bytes:
-    if scale < 1:
-        size_px = max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1)
-        image = cv2.resize(image, size_px, interpolation=cv2.INTER_LINEAR if suffix == ".jpg" else cv2.INTER_AREA)
-    return cv2.imencode(suffix, image, [cv2.IMWRITE_JPEG_QUALITY, 75] if suffix == ".jpg" else [])[1].tobytes()
+    try:
+        with Pillow.open(io.BytesIO(upload), formats=_FORMATS) as opened:
+            opened.draft(None, (_PICTURE_PX, _PICTURE_PX))
+            upright = ImageOps.exif_transpose(opened) or opened
+            # Converting 16-bit grey would clip it to white.
+            picture = (upright.point(lambda grey: grey / 256) if upright.mode == "I;16" else upright).convert("RGBA")
+    except (OSError, ValueError, SyntaxError, Pillow.DecompressionBombError) as error:
+        raise InputError("That file is not a picture that can be read. Choose a JPEG or a PNG.") from error
+    picture.thumbnail((_PICTURE_PX, _PICTURE_PX))
+    picture.info.clear()
+    picture.save(png := io.BytesIO(), "PNG")
+    return png.getvalue()

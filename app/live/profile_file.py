@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from gazearm.errors import InputError
 from gazearm.gaze.intent.model import GazeModel
 from gazearm.gaze.profile import Profile, load_profile, save_profile
+from gazearm.live.keepsakes import load_keepsakes, save_keepsake
 
 
 class ProfileFile:
@@ -19,6 +20,10 @@ class ProfileFile:
         self.as_opened = self._known = stored or Profile(name, settings=settings_if_new)
         if self.is_new:
             save_profile(self.as_opened)
+        self.keepsakes_as_opened = load_keepsakes(name)
+
+    def save_keepsake(self, key: str, content: bytes | None) -> None:
+        save_keepsake(self._stored().name, key, content)
 
     def save_settings(self, changes: dict[str, Any]) -> None:
         stored = self._stored()

@@ -31,6 +31,9 @@ class Switch(Urgent):
     stops = False
 
 
+class SecondSwitch(Request): ...
+
+
 class Start(Request): ...
 
 
@@ -83,6 +86,6 @@ class CancelCalibration(Request): ...
 
 
 IN_EVERY_SESSION: tuple[type[Request], ...] = (
-    *(EmergencyStop, Pause, Switch, Start, Clear, Home, RetryPick, LetGo, TableIsClear, ToggleObject),
+    *(EmergencyStop, Pause, Switch, SecondSwitch, Start, Clear, Home, RetryPick, LetGo, TableIsClear, ToggleObject),
     *(TakeSeat, ChangeSettings, ShowPicture, Calibrate, NextPoint, RedoPoint, CancelCalibration),
 )

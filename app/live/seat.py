@@ -15,6 +15,7 @@ from gazearm.gaze.intent.model import GazeModel, as_points
 from gazearm.gaze.profile import Profile
 from gazearm.live.calibration.calibrator import Outcome
 from gazearm.live.chores import finished, next_tick
+from gazearm.live.keepsakes import OWN_PICTURE
 from gazearm.live.profile_file import ProfileFile, stored_gaze_model
 
 if TYPE_CHECKING:
@@ -40,17 +41,22 @@ class Seat:
         self._calibrated_for = _NOBODY  # its camera and window
         self._saved_model = session.controller.setup.gaze_model
         self._window: tuple[int, int] | None = None
-        self._pictures_shown = 0
-        self.picture: bytes | None = None  # a PNG, never written to the disk
+        self.keepsakes: Mapping[str, bytes] = {}  # replaced, never changed, so that a snapshot may hold it
+        self.keepsakes_number = 0  # differs whenever they do
 
     @property
     def name(self) -> str | None:
         return self._file.as_opened.name if self._file else None
 
     @property
+    def picture(self) -> bytes | None:
+        """The PNG that they look at in place of the smiling face."""
+        return self.keepsakes.get(OWN_PICTURE)
+
+    @property
     def picture_number(self) -> int:
         """Differs for each picture, and is 0 for none."""
-        return self._pictures_shown if self.picture else 0
+        return self.keepsakes_number if self.picture else 0
 
     @property
     def aspect(self) -> float:
@@ -92,6 +98,8 @@ class Seat:
         chosen = {key: value for key, value in wanted if key in changes and key not in self._fixed}
         if wanted.eye != self.settings.eye and self._session.calibrator.follows_a_face:
             self._session.tell("Calibrate again for the change of eye to take effect.")
+        if wanted.area != self.settings.area and self._session.calibrator.follows_a_face:
+            self._session.tell("Calibrate again, because the targets have moved on the screen.")
         self._own, self._chosen = self._own.model_copy(update=chosen), self._chosen | set(chosen)
         self._for_this_visit = {key: value for key, value in self._for_this_visit.items() if key not in chosen}
         self._apply()
@@ -102,8 +110,11 @@ class Seat:
         self._fixed = dict(settings)
         self._apply()
 
-    def show(self, picture: bytes | None) -> None:
-        self.picture, self._pictures_shown = picture, self._pictures_shown + 1
+    def keep(self, key: str, content: bytes | None) -> None:
+        """Add one of their own pictures or words, or with None remove it. Without a profile it lasts for this turn."""
+        others = {name: kept for name, kept in self.keepsakes.items() if name != key}
+        self._hold(others if content is None else others | {key: content})
+        self._save(ProfileFile.save_keepsake, key, content)
 
     def calibrated(self, outcome: Outcome) -> None:
         session = self._session
@@ -148,11 +159,15 @@ class Seat:
         model = stored_gaze_model(profile, calibrator.follows_a_face)
         self._save_learnt()
         self._file, self._own, self._for_this_visit, self._fixed = file, own, for_this_visit, {}
-        self.settings, self._saved_model, self.picture, self._chosen = settings, model, None, set()
+        self.settings, self._saved_model, self._chosen = settings, model, set()
+        self._hold(file.keepsakes_as_opened if file else {})
         self._calibrated_for = profile if calibrator.follows_a_face and profile.calibration else _NOBODY
         session.calibrating.forget()
         calibrator.seat(profile, settings)
         session.renew_controller(settings=settings, gaze_model=model)
+
+    def _hold(self, keepsakes: Mapping[str, bytes]) -> None:
+        self.keepsakes, self.keepsakes_number = keepsakes, self.keepsakes_number + 1
 
     def _apply(self) -> None:
         settings = validated(Settings, self._own.model_dump() | self._for_this_visit | self._fixed, "Settings")

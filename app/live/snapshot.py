@@ -87,6 +87,7 @@ def _screen(session: "Session") -> dict[str, Any]:
         "calibration_refused": session.calibrating.refused,
         "lure": session.calibrator.lure,
         "picture": session.seat.picture_number,
+        **session.seat.settings.model_dump(include={"look", "area", "gaze_cursor"}),
         "overlay": session.activity.overlay(),
     }
 

@@ -13,7 +13,8 @@ from gazearm.control.routing.navigator import Navigator
 from gazearm.control.scene import Scene
 from gazearm.control.scene.geometry import Point
 
-_GRIP_S = 0.4
+GRIP_S = 0.4
+
 _FASTEST_MM_S = 60.0
 _STUCK_S = 4.0
 
@@ -47,7 +48,7 @@ class Action:
     def step(self, now: Moment, navigator: Navigator) -> Wish | SetTool | None:
         levels, arm = self._scene.levels, now.arm
         self._still_s = 0.0 if arm.moving else self._still_s + now.elapsed_s
-        if now.t < self._switched_t + _GRIP_S:
+        if now.t < self._switched_t + GRIP_S:
             return None
         if not self._switches:
             self.done = not arm.moving and abs(arm.z - levels.carry_z_mm) < 1

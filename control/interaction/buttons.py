@@ -7,8 +7,8 @@ from gazearm.control.settings import Settings
 from gazearm.gaze.intent.model import ScreenPoint
 
 # How likely a look at each button is beforehand, against 1 for an arrow.
-_WEIGHTS = {"sleep": 0.15, "pick": 1.0, "place": 0.7, "confirm": 3.0, "stop": 0.2, "wake": 1.0}
-_DWELLS = {"sleep": 1.5, "pick": 1.0, "place": 1.2, "confirm": 1.1, "stop": 1.5, "wake": 1.5}
+_WEIGHTS = {"sleep": 0.15, "pick": 1.0, "place": 0.7, "confirm": 3.0, "stop": 0.2, "wake": 1.0, "pen": 1.5}
+_DWELLS = {"sleep": 1.5, "pick": 1.0, "place": 1.2, "confirm": 1.1, "stop": 1.5, "wake": 1.5, "pen": 1.2}
 _TRIP_DWELLS = 1.9  # in point mode the tick is all that stands between looking around and a move
 _LINGERS_S = 1.0
 
@@ -17,7 +17,7 @@ class Buttons:
     def __init__(self, slots: Mapping[str, ScreenPoint], settings: Settings, reaction_s: float) -> None:
         self._slots = slots
         self._dwell_s, self._reaction_s = settings.dwell_s, reaction_s
-        self.dwell = Dwell(settings.select_by == "switch")
+        self.dwell = Dwell(settings.select_by != "dwell")
         self.shown: dict[str, str] = {}  # name: slot
         self._spent: tuple[str, float] | None = None  # the slot last pressed, and until when it does nothing
 

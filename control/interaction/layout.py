@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
+from gazearm.control.play.playset import Playset
 from gazearm.control.scene import Scene
 from gazearm.control.scene.geometry import Point
 from gazearm.control.settings import Settings
@@ -13,10 +14,12 @@ from gazearm.gaze.intent.model import ScreenPoint
 ARROWS = ("up", "up_right", "right", "down_right", "down", "down_left", "left", "up_left")
 SLOTS = ("top_first", "top_second", "bottom_first", "bottom_second")
 CENTRE = (0.5, 0.5)
+CHOOSE = "choose"  # takes the mode's place in an activity with pictures
 
 _SCREEN_STEPS = ((0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
-# The way the person faces, in the arm's frame. "left" is a seat on the arm's left.
-_FACING: dict[str, Point] = {"front": (-1, 0), "behind": (1, 0), "left": (0, -1), "right": (0, 1)}
+_FRAME_MM = 14.0
+_SIDES = ((0.14, 0.5), (0.86, 0.5))
+_PICTURE_INSET = (0.03, 0.1)  # further in than an arrow, being larger
 
 
 @dataclass(frozen=True)
@@ -57,15 +60,25 @@ class View:
 class Layout:
     """Without `vertical` gaze, every control is at one of two sides, where they take turns, and pointing is out."""
 
-    def __init__(self, scene: Scene, settings: Settings, aspect: float, vertical: bool = True) -> None:
+    def __init__(
+        self, scene: Scene, settings: Settings, aspect: float, vertical: bool = True, activity: Playset | None = None
+    ) -> None:
         has_buttons = settings.mode == "point" or (settings.mode != "play" and settings.directions > 2)
+        self.draws = bool(activity and activity.pen and has_buttons)
+        chooses = activity is not None and not self.draws
+        self.has_buttons = has_buttons = has_buttons and not chooses
+        self.vertical = vertical = vertical or settings.scans
         self.sideways = has_buttons and not vertical
-        self.mode = "steer" if self.sideways and settings.mode == "point" else settings.mode
+        self.mode = "steer" if (self.sideways or self.draws) and settings.mode == "point" else settings.mode
+        if chooses:
+            self.mode = CHOOSE
+        elif settings.scans and settings.mode != "play":
+            self.mode = "step"
         reach_u, reach_v = 0.5 - settings.arrow_inset, 0.47 - settings.arrow_inset
         self.ring = {
             name: (0.5 + reach_u * du, 0.5 + reach_v * dv) for name, (du, dv) in zip(ARROWS, _SCREEN_STEPS, strict=True)
         }
-        facing = _FACING[scene.seat]
+        facing = scene.facing
         self.directions: dict[str, Point] = {}
         for name, (right, down) in zip(ARROWS, _SCREEN_STEPS, strict=True):
             length = math.hypot(right, down)
@@ -73,9 +86,9 @@ class Layout:
             self.directions[name] = (dx / length, dy / length)
 
         shown = {8: ARROWS, 4: ARROWS[::2], 2: ("right", "left")}[settings.directions]
-        self.arrows = {name: self.ring[name] for name in shown} if self.mode not in ("point", "play") else {}
+        self.arrows = {name: self.ring[name] for name in shown} if self.mode not in ("point", "play", CHOOSE) else {}
         if settings.directions == 2 and self.arrows:
-            self.arrows = {"right": (0.86, 0.5), "left": (0.14, 0.5)}
+            self.arrows = {"right": _SIDES[1], "left": _SIDES[0]}
 
         # Buttons go in the corners when those are free, and between the arrows otherwise.
         slot_u = reach_u / 2 if len(self.arrows) == 8 else reach_u
@@ -84,6 +97,9 @@ class Layout:
             sides = [self.ring["left"], self.ring["right"]]
             self.arrows, places = dict(zip(("left", "right", "down", "up"), sides * 2, strict=True)), sides * 2
         self.slots = dict(zip(SLOTS, places, strict=True)) if has_buttons else {}
+        self.spots: dict[str, ScreenPoint] = {}  # for pictures
+        if activity and chooses:
+            self.slots = self.spots = _spots(settings, len(activity.routines), vertical)
 
         if self.sideways or not has_buttons:
             half_size = (0.19, 0.26)
@@ -97,13 +113,17 @@ class Layout:
         # The sector's centre of mass, so that watching the table keeps the gaze far from every arrow.
         centre = (middle_mm * math.sin(angles[-1]) / angles[-1], 0.0)
         self.overview = View(centre, facing, 1.0, aspect, half_size).fitted(centre, outline)
+        if activity and (sights := _sights(scene, activity)):
+            x, y = ((min(along) + max(along)) / 2 for along in zip(*sights, strict=True))
+            framed = [(sx + dx, sy + dy) for sx, sy in sights for dx, dy in ((-_FRAME_MM,) * 2, (_FRAME_MM,) * 2)]
+            self.overview = self.overview.fitted((x, y), framed)
 
         columns, rows = ((-1, 0, 1), (0,)) if self.arrows else ((-1, 0, 1), (-1, 0, 1))
         self.rest_points = [
             (0.5 + du * half_size[0] * 0.6, 0.5 + dv * half_size[1] * 0.6) for du in columns for dv in rows
         ]
         self.rest_extent = (half_size[0] * 0.25, half_size[1] * (0.35 if self.arrows else 0.25))
-        if settings.mode == "play":  # anywhere on the screen is a look
+        if self.mode == "play":  # anywhere on the screen is a look
             self.rest_points = [(u / 10, v / 10) for u in range(1, 10, 2) for v in range(1, 10, 2)]
             self.rest_extent = (0.05, 0.04)
 
@@ -125,3 +145,21 @@ class Layout:
         }[count]
         points = [self.ring[name] for name in names]
         return points if count == 3 else [CENTRE, *points]
+
+
+def _spots(settings: Settings, routines: int, vertical: bool) -> dict[str, ScreenPoint]:
+    """As far apart as can be, and from side to side first, which a webcam tells best."""
+    count = min(settings.pictures, routines) if vertical and settings.mode != "play" and settings.directions > 2 else 2
+    reach_u, reach_v = (0.5 - settings.arrow_inset - more for more in _PICTURE_INSET)
+    corners = [(0.5 + reach_u * du, 0.5 + reach_v * dv) for dv in (-1, 1) for du in (-1, 1)]
+    places = corners[:count] if count > 2 else [(0.5 - reach_u, 0.5), (0.5 + reach_u, 0.5)]
+    return {f"picture_{number}": place for number, place in enumerate(places, 1)}
+
+
+def _sights(scene: Scene, activity: Playset) -> list[Point]:
+    """The part of the table that an activity uses."""
+    if activity.pen and activity.paper:
+        return activity.paper.edge
+    places = [step.to for routine in activity.routines for step in routine.steps if step.to]
+    places += [(item.x, item.y) for item in scene.objects] + (activity.paper.edge if activity.paper else [])
+    return [(x + side, y + side) for x, y in places for side in (-_FRAME_MM, _FRAME_MM)]

@@ -19,6 +19,18 @@ class Waiting(StrEnum):
     NO_WAY = "There is no way on: the edge of the workspace, an obstacle or a keep-out zone is there."
     PICKING = "The arm is picking up."
     PLACING = "The arm is putting down."
+    PEN = "The pen is going down or up."
+    PAPER_EDGE = "The pen is at the edge of the paper."
+    FOR_SWITCH = "Waiting for a press of the switch."
+    FOR_PICTURE = "Waiting for a look at a picture, or a press of the switch."
+    LOOK_SPENT = "That look has had its turn. A look away will let the next one count."
+    PLAYING = "The arm is playing a routine."
+    FOR_MORE = "The routine is not over. Another look or press carries it on."
+    MORE_OR_FINISHED = "Waiting for a choice between more and finished."
+    FOR_PARTNER = "It is the partner's turn. Press Play beside a routine."
+    FINISHED = "The participant has chosen finished. Press Pause and then Start to offer the pictures again."
+    NO_ROUTINE = "There is no routine that fits this table. Teach one on the operator's page."
+    LOAD_IN_THE_WAY = "The arm still holds something. Press Pause, take hold of it, then press Let go."
 
 
 class GaveUp(StrEnum):

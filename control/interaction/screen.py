@@ -10,7 +10,7 @@ from gazearm.files import suggest
 from gazearm.gaze.intent.model import ScreenPoint
 
 _NEAR_ENOUGH = math.cos(math.radians(52))  # between two arrows, either will do
-BUTTON_NAMES = ["confirm", "pick", "place", "sleep", "wake", "stop"]
+BUTTON_NAMES = ["confirm", "pick", "place", "sleep", "wake", "stop", "pen"]
 
 
 class Screen:
@@ -26,6 +26,12 @@ class Screen:
     def cue(self) -> ScreenPoint | None:
         """Where a picture is calling the gaze just now, if it is."""
         return self.controller.interface.cue
+
+    @property
+    def choices(self) -> dict[str, ScreenPoint]:
+        """The pictures on offer, by name. There are none while a routine plays."""
+        interface = self.controller.interface
+        return {name: interface.layout.spots[spot] for spot, name in interface.offer.items()}
 
     def arrow(self, dx: float, dy: float) -> ScreenPoint:
         """To go along (dx, dy) in the arm's frame. Where the arrows take turns, at the table until it is that one's."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gazearm.control.messages import STOPS_WITHIN_S
 from gazearm.control.scene.geometry import Point
 from gazearm.gaze.intent.decoder import ELSEWHERE
 from gazearm.gaze.intent.model import ScreenPoint
@@ -29,6 +30,7 @@ class Moment:
     switch: bool
     spread: ScreenPoint = (0.0, 0.0)  # of this person's gaze about where they look
     settled: float = 0.0  # 0 for someone who is busy with the controls, 1 for someone who only watches
+    second_switch: bool = False
     barred: bool = False  # nothing may move, not even the tool
 
     @property
@@ -51,11 +53,11 @@ class Dwell:
     def completes(self, now: Moment, dwell_s: float | None) -> bool:
         """`dwell_s` is what the target being looked at needs; None if it cannot be selected."""
         for label in list(self.progress):
-            if label != now.label or dwell_s is None or now.unseen_s > 0.6:
-                self.progress[label] -= (now.watching_s if now.unseen_s <= 0.6 else now.elapsed_s) / _FADE_S
+            if label != now.label or dwell_s is None or now.unseen_s > STOPS_WITHIN_S:
+                self.progress[label] -= (now.watching_s if now.unseen_s <= STOPS_WITHIN_S else now.elapsed_s) / _FADE_S
                 if self.progress[label] <= 0:
                     del self.progress[label]
-        if dwell_s is None or now.unseen_s > 0.6:
+        if dwell_s is None or now.unseen_s > STOPS_WITHIN_S:
             return False
         sureness = max(2 * now.belief[now.label] - 1, 0.2) * min(max(now.margin / _CLEAR_MARGIN, _LEAST_RATE), 1.0)
         filled = self.progress.get(now.label, 0.0) + sureness * now.watching_s / dwell_s

@@ -10,7 +10,7 @@ from gazearm.control.interaction.layout import Layout
 from gazearm.control.interaction.perception import Perception
 from gazearm.control.interaction.reasons import Waiting
 from gazearm.control.interaction.selection import Dwell, Moment
-from gazearm.control.messages import Announce
+from gazearm.control.messages import Announce, SetTool
 from gazearm.control.routing.motion import Wish
 from gazearm.control.routing.navigator import Navigator
 from gazearm.control.safety.reasons import Reason
@@ -51,7 +51,7 @@ class Mode(ABC):
 
     def __init__(self, context: Context) -> None:
         self.context = context
-        self.dwell = Dwell(context.settings.select_by == "switch")
+        self.dwell = Dwell(context.settings.select_by != "dwell")
         self.limit = HoldLimit()
         self.view = context.layout.overview
         self.objects: Sequence[Point] = ()  # those that could be a goal
@@ -59,7 +59,9 @@ class Mode(ABC):
         self.goal: Point | None = None  # what the person is thought to want
         self.confidence = 0.0
         self.trip = Trip.NONE
+        self.action_began_t: float | None = None  # while set, `act` is called in place of `step`, and needs no gaze
         self.reason: Waiting | Reason = self.idle_reason
+        self.trouble = ""  # what cut its last action short
 
     @property
     def asking(self) -> bool:
@@ -69,13 +71,21 @@ class Mode(ABC):
     @abstractmethod
     def step(self, now: Moment) -> Wish | None: ...
 
+    def act(self, now: Moment) -> Wish | SetTool | None:
+        """Carry on with the action that `step` began."""
+        return None
+
+    def take_over(self, before: "Mode") -> None:
+        """From the same kind of mode, after a change of scene or settings."""
+        self.limit = before.limit
+
     def arrow_sense(self) -> dict[str, float]:
         """How much sense a look at each arrow would make now, where that is not the usual 1."""
         return {}
 
     def cancel(self) -> None:
         """Drop whatever is under way."""
-        self.held = self.goal = None
+        self.held = self.goal = self.action_began_t = None
         self.trip, self.confidence = Trip.NONE, 0.0
         self.dwell.progress.clear()
 

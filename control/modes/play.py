@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from gazearm.control.interaction.reasons import Waiting
 from gazearm.control.interaction.selection import Moment
+from gazearm.control.messages import STOPS_WITHIN_S
 from gazearm.control.modes.mode import Context, Mode
 from gazearm.control.routing.motion import Wish
 from gazearm.gaze.intent.decoder import ELSEWHERE, REST
@@ -29,7 +30,7 @@ class Play(Mode):
         if now.sample and abs(now.sample[0] - 0.5) > 0.15:
             self._side = "left" if now.sample[0] < 0.5 else "right"
         # Without calibration, a turned-away face is the only sign of looking away. Following the picture counts too.
-        looking = now.label != ELSEWHERE and now.unseen_s < 0.6
+        looking = now.label != ELSEWHERE and now.unseen_s < STOPS_WITHIN_S
         counted = now if looking else replace(now, watching_s=now.elapsed_s, sample=None)
         if self.hold_is_over(self._side if looking else ELSEWHERE, looking and self.is_chosen(now), counted):
             return None

@@ -7,6 +7,8 @@ from gazearm.control.modes.mode import Context, Mode
 from gazearm.control.routing.motion import ARRIVED_MM, Wish
 from gazearm.control.scene.geometry import Point
 
+_SETS_OFF_WITHIN_S = 1.0
+
 
 class Step(Mode):
     def __init__(self, context: Context) -> None:
@@ -17,8 +19,7 @@ class Step(Mode):
     def step(self, now: Moment) -> Wish | None:
         layout, settings = self.context.layout, self.context.settings
         self.reason = self.idle_reason
-        self._left_mm -= math.dist(self._was, now.here)
-        self._was = now.here
+        self._follow(now)
         on_arrow = now.label in layout.arrows
         if self.hold_is_over(now.label, on_arrow and self.is_chosen(now), now):
             return None
@@ -26,6 +27,24 @@ class Step(Mode):
             self.held, self._left_mm = now.label, settings.step_mm
             self.context.announce("selected", now.label)
             self.context.perception.engagement.acted()
+            if settings.scans:  # there is no gaze to steer by, so each step is an action
+                self.action_began_t = now.t
+                return None
+        return self._go(now)
+
+    def act(self, now: Moment) -> Wish | None:
+        self._follow(now)
+        wish = self._go(now)
+        if not now.arm.moving and (wish is None or now.t > (self.action_began_t or 0.0) + _SETS_OFF_WITHIN_S):
+            self.cancel()
+        return wish
+
+    def _follow(self, now: Moment) -> None:
+        self._left_mm -= math.dist(self._was, now.here)
+        self._was = now.here
+
+    def _go(self, now: Moment) -> Wish | None:
+        layout, settings = self.context.layout, self.context.settings
         if self.held is None or self._left_mm < ARRIVED_MM or now.looking_away or now.barred:
             self.held = None
             return None

@@ -1,6 +1,7 @@
 """Turn "go that way" into the next short stretch, keeping just enough queued for smooth travel."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from gazearm.control.messages import TICK_S
@@ -18,12 +19,16 @@ _SHARPEST_TURN = math.radians(70)  # beyond this the arm stops and sets off agai
 
 @dataclass(frozen=True, slots=True)
 class Wish:
-    """Head for (x, y) at carrying height, and stop there. With `z`, go to that height once there."""
+    """Head for (x, y) at carrying height, and stop there. With `z`, go to that height once there.
+
+    With `surface`, travel at the height that it gives for each (x, y), which the gate allows only where taught.
+    """
 
     x: float
     y: float
     speed_mm_s: float
     z: float | None = None
+    surface: Callable[[float, float], float] | None = None
 
 
 class Motion:
@@ -53,6 +58,8 @@ class Motion:
         if distance_mm < ARRIVED_MM and wish.z is None:
             return None
         height_mm = wish.z if distance_mm < ARRIVED_MM and wish.z is not None else self._carry_z_mm
+        if wish.surface:
+            height_mm = wish.surface(x, y)
         # Homing may have left it high over an obstacle or outside the bounds. It leaves before it sinks.
         leaving = z > height_mm + HEIGHT_TOLERANCE_MM and distance_mm >= ARRIVED_MM and not gate.allows(x, y)
         if abs(height_mm - z) > HEIGHT_TOLERANCE_MM and not leaving:
@@ -86,7 +93,8 @@ class Motion:
         if length_mm < ARRIVED_MM:
             return None
         self._heading = heading
-        return Stretch(x + length_mm * math.cos(heading), y + length_mm * math.sin(heading), z, speed_mm_s)
+        x, y = x + length_mm * math.cos(heading), y + length_mm * math.sin(heading)
+        return Stretch(x, y, wish.surface(x, y) if wish.surface else z, speed_mm_s)
 
     def _room_mm(self, speed_mm_s: float, arm: ArmState) -> float:
         """The arm brakes for the end of its queue, so it needs its stopping distance and two ticks of travel."""

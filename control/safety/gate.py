@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from gazearm.control.messages import Move, Observation, SetTool, Setup
-from gazearm.control.safety import attention, hands, places, speeds
+from gazearm.control.safety import attention, hands, low, places, speeds
 from gazearm.control.safety.limit import SLOWEST_MM_S, Attention, Limit, Situation, Verdict, refused, strictest
 from gazearm.control.safety.reasons import Reason
 from gazearm.control.safety.sighting import Sighting
@@ -52,12 +52,15 @@ class Gate:
             places.ClearOfObstacles(fixed_obstacles(scene)),
             places.OutOfZones(zones),
         ]
-        self._path: list[Limit] = [places.Floor(levels.floor_z_mm), places.Reach(setup.x_bias_mm), *self._ground]
+        paper = setup.activity.paper if setup.activity and setup.activity.pen else None
+        floor = low.PaperFloor(levels.floor_z_mm, paper) if paper else places.Floor(levels.floor_z_mm)
+        self._path: list[Limit] = [floor, places.Reach(setup.x_bias_mm), *self._ground]
         near_hands: list[Limit] = [hands.HandGap(braking_mm_s2)]
         if scene.table_camera and setup.table_camera:
             near_hands.append(hands.PictureEdge(scene.table_camera, braking_mm_s2))
         # Asked about a new stretch as a whole.
-        self._stretch: list[Limit] = [places.TravelHeight(levels.carry_z_mm), speeds.SlowDescent(), *near_hands]
+        height = low.LowOnlyWhereTaught(levels.carry_z_mm, low.low_area(setup.activity))
+        self._stretch: list[Limit] = [height, speeds.SlowDescent(), *near_hands]
         # Asked in every tick about what is queued. The order settles which reason is given.
         self._standing: list[Limit] = [
             attention.ActionTime(),

@@ -35,6 +35,7 @@ class Reason(StrEnum):
     HOME_IN_ZONE = "A keep-out zone covers the place where the arm stands after homing. Move the zone."
     UNKNOWN_LOAD = "The tool is still on from before. Take hold of any load, then press Let go."
     START_FIRST = "Press Start first, then retry the pick."
+    PICTURES_FIRST = "A partner can play a routine only while the pictures are on offer. Press Start first."
     PAUSE_FIRST = "Press Pause and take hold of the load first, then press Let go."
     PUT_DOWN_FIRST = "Put down what the arm holds before taking it out of the scene."
 

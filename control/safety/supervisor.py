@@ -67,8 +67,9 @@ class Supervisor:
     def would_start(self, now: Observation) -> bool:
         return self.state is State.STOPPED and not (self._refusal(Trigger.START, now) or self._alarmed(now))
 
-    def arrived(self) -> None:
-        self._take(Trigger.FINISH, Reason.IN_POSITION)
+    def arrived(self, reason: str = Reason.IN_POSITION) -> None:
+        """A guided move has gone as far as it will."""
+        self._take(Trigger.FINISH, reason)
 
     def refuse(self, refusal: str) -> None:
         if self.state is not State.LATCHED:

@@ -135,6 +135,11 @@ class Scene(FileModel):
         return self
 
     @property
+    def facing(self) -> tuple[float, float]:
+        """The way the person faces, in the arm's frame. "left" is a seat on the arm's left."""
+        return {"front": (-1, 0), "behind": (1, 0), "left": (0, -1), "right": (0, 1)}[self.seat]
+
+    @property
     def levels(self) -> Heights:
         """The taught heights. Only a simulated arm runs without any."""
         return self.heights or SIMULATED_HEIGHTS

@@ -8,7 +8,13 @@ const FIELDS = {
   dwell_s: ["Dwell", numbers([0.3, 0.45, 0.6, 0.8, 1, 1.5, 2, 3], "s")],
   assistance: ["Assistance", [[1, "Full"], [0.5, "Half"], [0, "Off"]]],
   step_mm: ["Step", numbers([5, 10, 20, 30, 40], "mm")],
-  select_by: ["Select by", [["dwell", "Dwell or switch"], ["switch", "Switch (Enter) only"]]],
+  select_by: ["Select by", [["dwell", "Dwell or switch"], ["switch", "Switch (Enter) only"], ["scan", "Scanning, one switch"], ["two switches", "Scanning, two switches"]]],
+  scan_s: ["Scan every", numbers([1, 1.5, 2, 3, 5, 8], "s")],
+  pictures: ["Choices", [[1, "One"], [2, "Two"], [3, "Three"], [4, "Four"]]],
+  afterwards: ["After a routine", [["again", "Choose again"], ["ask", "More or finished"], ["partner", "A partner's turn"]]],
+  look: ["Look", [["usual", "Usual"], ["plain", "Plain, high contrast"]]],
+  area: ["Part of the screen", [["whole", "All of it"], ["middle", "The middle"], ["left", "Left"], ["right", "Right"], ["top", "Top"], ["bottom", "Bottom"]]],
+  gaze_cursor: ["Gaze cursor", [[false, "Hidden"], [true, "Shown"]]],
   arrow_size: ["Arrow size", [[0.7, "Small"], [1, "Usual"], [1.4, "Large"]]],
   arrow_inset: ["Arrow position", [[0.07, "At the edge"], [0.12, "Further in"], [0.17, "Near the middle"]]],
   eye: ["Eye", [["both", "Both"], ["left", "Their left"], ["right", "Their right"]]],
@@ -48,6 +54,8 @@ export function settingsCard(link) {
     const ofThisMode = controls.filter(([[mode]]) => mode === settings.mode);
     rung.show(ofThisMode.length === 1 ? ofThisMode[0][0] : [settings.mode, settings.directions]);
     for (const [key, field] of fields) field.show(settings[key]);
+    const applies = { scan_s: settings.select_by === "scan", pictures: link.screen?.mode === "choose", afterwards: link.screen?.mode === "choose" };
+    for (const [key, field] of fields) field.hidden = applies[key] === false;
     if (document.activeElement !== profile && !seating) profile.value = name;
     remove.hidden = !link.screen?.picture;
   };

@@ -1,4 +1,5 @@
 // The table from above, drawn in millimetres. Over a live picture, only the overlay is drawn.
+import { art, artIn } from "./art.js";
 import { COLOUR, disc, line, ring } from "./paint.js";
 
 export function drawTable(pen, screen, picture, width, height) {
@@ -24,6 +25,24 @@ export function drawTable(pen, screen, picture, width, height) {
   if (!picture) pen.fill();
   pen.stroke();
 
+  const play = overlay.play;
+  if (play?.paper) {
+    line(pen, [...play.paper, play.paper[0]], 1, "#b4c2d3");
+    pen.fillStyle = "#fffefb";
+    if (!picture) pen.fill();
+    for (const stroke of play.ink) line(pen, [stroke[0], ...stroke], 1.8, "#2456c8");
+  }
+  // Toys stand upright on the screen, whichever side the person sits.
+  const upright = (name, [x, y], size, fall) => {
+    const at = millimetres.transformPoint({ x, y });
+    const scale = Math.hypot(millimetres.a, millimetres.b);
+    const pushed = fall && millimetres.transformPoint({ x: fall[1][0] / scale, y: fall[1][1] / scale, w: 0 });
+    pen.resetTransform();
+    art(pen, artIn(name), at.x, at.y, size * scale, 0, fall && [fall[0], [pushed.x, pushed.y]]);
+    pen.setTransform(millimetres);
+  };
+  for (const [name, at] of play?.marks ?? []) upright(name, at, 26);
+
   for (const corners of table.zones) {
     line(pen, [...corners, corners[0]], 2, COLOUR.stop);
     pen.fillStyle = `${COLOUR.stop}66`;
@@ -43,18 +62,25 @@ export function drawTable(pen, screen, picture, width, height) {
     ring(pen, ...table.goal, 20, 5, COLOUR.go);
     pen.globalAlpha = 1;
   }
-  if (table.route.length > 1) {
+  if (table.route.length > 1 && !play) {
     pen.setLineDash([0.1, 10]);
     line(pen, table.route.toReversed(), 5, "#0e9f8e");
     pen.setLineDash([]);
   }
-  for (const { at: [x, y], radius, colour } of table.objects) {
+  for (const [index, { at, radius, colour, name }] of table.objects.entries()) {
+    const [x, y] = play?.places?.[index] ?? at;
+    if (play && !picture && artIn(name)) {
+      const isStamp = name.includes("stamp");
+      if (isStamp) disc(pen, x, y, 1.3 * radius, "#d9b382");
+      upright(name, [x, y], (isStamp ? 2 : 3.2) * radius, play.fallen?.[index]);
+      continue;
+    }
     pen.beginPath();
     pen.roundRect(x - radius, y - radius, 2 * radius, 2 * radius, 0.3 * radius);
     Object.assign(pen, { fillStyle: colour, strokeStyle: "#ffffff", lineWidth: 1.5 });
     picture ? pen.stroke() : pen.fill();
   }
-  if (table.tip) drawArm(pen, table, picture);
+  if (table.tip) drawArm(pen, table, picture, play);
   pen.beginPath();
   for (const [x, y, radius] of table.hands) {
     pen.moveTo(x + radius, y);
@@ -72,8 +98,9 @@ export function drawTable(pen, screen, picture, width, height) {
   }
 }
 
-function drawArm(pen, table, picture) {
+function drawArm(pen, table, picture, play) {
   const [x, y] = table.tip;
+  if (play) pen.globalAlpha = play.pen ? 0.2 : 0.55; // what it does matters more than the arm
   if (!picture) {
     const wrist = 1 - 26 / Math.hypot(x, y);
     line(pen, [[0, 0], [x * wrist, y * wrist]], table.arm_width * 0.7, "#8fa9c6d0");
@@ -81,7 +108,8 @@ function drawArm(pen, table, picture) {
     disc(pen, x * 0.5, y * 0.5, 7, "#54708f");
     disc(pen, 0, 0, 55, "#a9bfd8");
   }
-  const radius = 14 - 4 * Math.max(0, Math.min(table.lowered, 1));
-  ring(pen, x, y, radius, 8, COLOUR.back);
-  ring(pen, x, y, radius, 4, COLOUR.gold);
+  pen.globalAlpha = 1;
+  const [radius, width] = [(14 - 4 * Math.max(0, Math.min(table.lowered, 1))) * (play?.pen ? 0.35 : 1), play?.pen ? 1.4 : play ? 2 : 4];
+  ring(pen, x, y, radius, 2 * width, COLOUR.back);
+  ring(pen, x, y, radius, width, COLOUR.gold);
 }

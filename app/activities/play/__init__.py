@@ -1,0 +1,1 @@
+"""Activities in a live session: teaching routines, playing them, and keeping drawings."""

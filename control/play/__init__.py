@@ -1,0 +1,1 @@
+"""Things worth doing: taught routines, chosen by picture, and drawing on paper."""
