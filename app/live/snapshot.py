@@ -88,6 +88,7 @@ def _screen(session: "Session") -> dict[str, Any]:
         "lure": session.calibrator.lure,
         "picture": session.seat.picture_number,
         **session.seat.settings.model_dump(include={"look", "area", "gaze_cursor"}),
+        "animates": bool(shown["pictures"] or shown["under_way"] or session.seat.settings.gaze_cursor),
         "overlay": session.activity.overlay(),
     }
 

@@ -67,7 +67,9 @@ class Interface:
         self.perception.use(model, layout, settings.adapt)
         self.navigator = Navigator(scene, self.perception.confusion(), self._hand_costs)
         self.pen = (
-            Pen(activity.paper, scene.levels.carry_z_mm) if activity and activity.paper and layout.draws else None
+            Pen(activity.paper, scene.levels.carry_z_mm, settings)
+            if activity and activity.paper and layout.draws
+            else None
         )
         if self.pen:  # a line goes where it is steered
             settings = settings.model_copy(update={"assistance": 0.0})
@@ -147,9 +149,10 @@ class Interface:
         if self.action:
             wanted = self._act(self.action, now)
         elif self.pen and self.pen.began_t is not None:
-            wanted, self.reason = self.pen.act(now), Waiting.PEN
+            wanted, self.reason = self.pen.act(now, self.navigator), Waiting.PEN
         elif self.mode.action_began_t is not None:
             wanted = self._on_paper(self.mode.act(now), now)
+            self.reason = self.mode.reason
         elif self.phase in DRIVING:
             wanted = self._on_paper(self._drive(now), now)
         else:
@@ -265,7 +268,7 @@ class Interface:
 
     def _show(self) -> None:
         shown = {name: slot for name, (slot, _) in BUTTONS[self.phase].items()}
-        if self.pen and self.pen.is_over_paper and self.phase is Phase.FREE:
+        if self.pen and self.phase is Phase.FREE:
             shown["pen"] = "top_second"
         if not self.layout.has_buttons or (self._turns and self.arrows):
             shown = {}
@@ -277,6 +280,10 @@ class Interface:
 
     def _work_buttons(self, now: Moment) -> None:
         settings = self._setup.settings
+        if self.pen:
+            self.pen.stare.follow(now)
+            if self.pen.stare.is_spent and self._buttons.looked_at(now) == "pen" and not now.switch:
+                return
         if name := self._buttons.pressed(now, starts_trip=self.mode.trip is Trip.OFFERED):
             self._press(name, now)
         elif "confirm" in self.buttons and not self.dwell.progress and self._buttons.looked_at(now) != "confirm":

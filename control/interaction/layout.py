@@ -134,6 +134,10 @@ class Layout:
 
     def cue_places(self, controls: Iterable[ScreenPoint]) -> list[ScreenPoint]:
         """Where a picture may call the gaze: wherever a look has to be read."""
+        if self.spots:  # a look is read along each row of pictures, from its middle
+            return list(
+                dict.fromkeys([CENTRE, *self.spots.values(), *((CENTRE[0], v) for _, v in self.spots.values())])
+            )
         return list(dict.fromkeys([CENTRE, *(self.arrows or self.ring).values(), *controls]))
 
     def calibration_points(self, count: int = 9) -> list[ScreenPoint]:

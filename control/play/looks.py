@@ -4,20 +4,27 @@ Nothing but pictures is on offer, so a look is judged by how far it has gone fro
 outlasts a shift in the seat better than asking which place it is nearest to.
 """
 
+import math
+
 from gazearm.control.interaction.layout import CENTRE
 from gazearm.control.interaction.selection import Moment
 from gazearm.control.interaction.stare import Stare
 from gazearm.control.messages import STOPS_WITHIN_S
 from gazearm.control.modes.mode import Context
+from gazearm.gaze.intent.cue import Cue
+from gazearm.gaze.intent.drift import Drift
 
-_SMOOTHED_SAMPLES = 9
-_FADE_S = 0.6
+_SMOOTHED_SAMPLES = 12
+_FADE_S = (0.5, 2.0)  # for steady gaze, and for gaze that wanders off a picture by itself
+_SPREAD = (0.05, 0.11)
 _PRECISE_DWELLS = 1.6  # for a pointer, which is never misread
 # For someone who is busy choosing, and for someone who looks about. A watcher seldom rests anywhere for this long.
-_DWELLS = (2.9, 5.5)
-_SHARE_OF_THE_WAY = (0.55, 0.8)  # from no evidence of a choice to full
+_DWELLS = (2.9, 3.7)
+_SHARE_OF_THE_WAY = (0.5, 0.72)  # from no evidence of a choice to full
+_FURTHER_FOR_A_WATCHER = 0.18
+_LOOKS_ABOUT, _CHECKS_EVERY_S = 0.3, 60.0
 _LEAST_WAY = 0.2  # in screens
-_OVERSHOOT = (0.1, 0.3)  # for a pointer and for a webcam. A look further out may be at the real arm
+_OVERSHOOT = (0.1, 0.38)  # for a pointer and for a webcam. A look further out may be at the real arm
 _ABOVE_OR_BELOW = (0.22, 0.6)
 _SHARE_OF_THE_HEIGHT = (0.12, 0.45)  # from the line between two rows
 
@@ -26,12 +33,17 @@ def _ramp(value: float, ends: tuple[float, float]) -> float:
     return min(max((value - ends[0]) / (ends[1] - ends[0]), 0.0), 1.0)
 
 
+def _between(ends: tuple[float, float], share: float) -> float:
+    return ends[0] + share * (ends[1] - ends[0])
+
+
 class Looks:
     """`progress` is how full the ring is round each spot."""
 
     def __init__(self, context: Context, progress: dict[str, float]) -> None:
         self._context, self._progress = context, progress
-        self.stare = Stare()
+        self._checked_t, self._roaming = -math.inf, 0.0
+        self.stare = Stare(context.settings)
 
     def chosen(self, now: Moment, spots: list[str], turn: int) -> str | None:
         """Call in every tick between actions."""
@@ -39,6 +51,8 @@ class Looks:
         self.stare.follow(now)
         if settings.scans or not spots:
             return now.label if now.switch and now.label in spots else None
+        if not self._progress:  # a long look ends the roaming, and must not make itself easier
+            self._roaming = perception.engagement.roaming
         is_blind = now.unseen_s > STOPS_WITHIN_S
         fits = {spot: 0.0 if is_blind else self._fit(spot, now) for spot in spots}
         best = max(fits, key=lambda spot: fits[spot])
@@ -46,15 +60,31 @@ class Looks:
             return self._spend(spots[turn % len(spots)])
         if now.switch and fits[best]:
             return self._spend(best)
-        dwells = _DWELLS[0] + perception.wariness * (_DWELLS[1] - _DWELLS[0])
+        dwells = _between(_DWELLS, self._roaming)
         is_plain = not perception.model.anchors or settings.mode == "play"
         dwell_s = settings.dwell_s * (_PRECISE_DWELLS if is_plain else dwells)
+        fade_s = _between(_FADE_S, _ramp(now.spread[0], _SPREAD))
         for spot, fit in fits.items():
-            rate = fit / dwell_s if fit and not self.stare.is_spent else -1 / _FADE_S
+            rate = fit / dwell_s if fit and not self.stare.is_spent else -1 / fade_s
             filled = self._progress.pop(spot, 0.0) + rate * (now.elapsed_s if is_blind else now.watching_s)
             if filled > 0:
                 self._progress[spot] = min(filled, 1.0)
-        return self._spend(best) if self._progress.get(best) == 1 and settings.select_by == "dwell" else None
+        if self._progress.get(best) != 1 or settings.select_by != "dwell":
+            return None
+        if not is_plain and self._roaming > _LOOKS_ABOUT and fits[best] < 1 and self._check(best, now):
+            return None
+        return self._spend(best)
+
+    def _check(self, spot: str, now: Moment) -> bool:
+        """After a shift, a watcher's looks at the table may land on a picture. A cue finds out, if one is due."""
+        if now.t < self._checked_t + _CHECKS_EVERY_S or not self._context.settings.adapt:
+            return False
+        self._checked_t = now.t
+        self._progress.clear()
+        layout = self._context.layout
+        self._context.perception.cue = Cue(Drift(self._context.model), layout.cue_places(()), layout.spots[spot], now.t)
+        self._context.announce("cued", "")
+        return True
 
     def _spend(self, spot: str) -> str:
         self._progress.clear()
@@ -71,7 +101,11 @@ class Looks:
         at, centre, opposite = model.expected([(u, v), (CENTRE[0], v), (u, 1 - v)]).tolist()
         outward, is_webcam = 1 if u > CENTRE[0] else -1, bool(model.anchors)
         way, gone = max(outward * (at[0] - centre[0]), _LEAST_WAY), outward * (gaze[0] - centre[0])
-        fit = _ramp(gone / way, _SHARE_OF_THE_WAY) if gone < way + _OVERSHOOT[is_webcam] else 0.0
+        fit = (
+            _ramp(gone / way - _FURTHER_FOR_A_WATCHER * self._roaming, _SHARE_OF_THE_WAY)
+            if gone < way + _OVERSHOOT[is_webcam]
+            else 0.0
+        )
         if model.vertical and abs(gaze[1] - at[1]) > _ABOVE_OR_BELOW[is_webcam]:
             return 0.0
         if v == CENTRE[1]:

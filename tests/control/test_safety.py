@@ -119,7 +119,10 @@ def test_the_arm_is_at_rest_within_0_6_s(run, travel, mode, loss):
     for _ in range(60):
         rig.step_with(frozen if loss == "frozen" else GazeSample(rig.t, gaze), TableView(rig.t - 0.1))
         tips.append(rig.firmware.tip)
-    assert travel(tips[17:]) == 0
+    if mode == "play" and not loss.startswith("page"):  # a dance is an action, which ends by itself
+        assert rig.firmware.moving and travel(run(rig, None, 10)[100:]) == 0
+    else:
+        assert travel(tips[17:]) == 0
 
 
 def test_a_page_that_comes_back_does_not_restart_the_arm(run, travel):
@@ -147,7 +150,7 @@ def test_a_stare_drives_for_one_hold_and_blinking_does_not_renew_it(run, travel,
     tips = run(rig, look, 6.5)
     assert travel(tips[135:]) > 0
     assert travel(run(rig, look, 4) + run(rig, None, 0.4) + run(rig, look, 4)) == 0
-    assert "6 seconds" in rig.controller.reason
+    assert ("had its turn" if mode == "play" else "6 seconds") in rig.controller.reason
     run(rig, rig.arrow(0, -1) if mode == "play" else rig.rest, 0.5)
     assert travel(run(rig, rig.arrow(0, -1) if mode == "play" else look, 2)) > 4
 

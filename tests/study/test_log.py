@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from gazearm.control.messages import GazeSample, Observation, Order, Pages, Setup, TableView
+from gazearm.control.play.playset import load_playset
 from gazearm.control.scene import Scene, TableObject
 from gazearm.control.settings import Settings
 from gazearm.errors import InputError
@@ -38,7 +39,9 @@ def altered(path, statement):
 def test_every_input_comes_back_exactly(tmp_path):
     strayed = Scene().model_copy(update={"objects": (TableObject(x=500, y=0.1 + 0.2),)})
     model = GazeModel(((0.1, 0.2),), ((1e-17, -0.3),))
-    order = Order("configure", "why", (1 / 3, 2.0, 3.0), strayed, Settings(mode="step"), model, 1.25)
+    order = Order(
+        "configure", "why", (1 / 3, 2.0, 3.0), strayed, Settings(mode="step"), model, 1.25, load_playset("draw"), "star"
+    )
     arm = ArmState(1 / 3, -0.0, 2 / 7, (0.1, 0.2, 0.3), 1e-300, True, (17, 64), True, True, True)
     table = TableView(0.7, ((1.1, 2.2, 3.3),), ((4.0, 5.0, 6.0),), (None, (7.5, 8.5)), "dark", True)
     full = Observation(

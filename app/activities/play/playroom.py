@@ -60,6 +60,8 @@ async def set_table_for(session: Session, name: str) -> Playset:
     await session.chores.do(session.table.use, scene)
     session.arm.bench.lay_out(scene)
     session.renew_controller(scene=scene)
+    if not session.arm.is_real:
+        session.order(Order("guide", place=(*scene.start, scene.levels.carry_z_mm)))
     return playset
 
 

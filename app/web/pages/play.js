@@ -67,6 +67,7 @@ function lessonCard(link, { pictures, sounds, shapes }, hasPen) {
     el("div", {}, row(meaning, button("Take the arm's place", () => place(null))), row(...verbs, step("Wait"), button("Undo", () => link.ask("UndoStep"))), steps,
       row(el("label", {}, el("span", {}, "Name"), name), picture, sound), row(button("Try it slowly", () => link.ask("TryRoutine")), button("Save the routine", save, { className: "primary" })))));
   element.show = (panel) => {
+    element.ontoggle = () => element.show(panel);
     steps.replaceChildren(...panel.steps.map((each) => el("li", {}, [each.do, each.shape, each.to && `to ${each.to.map(Math.round).join(", ")}`].filter(Boolean).join(" "))));
     if (!element.open || !link.screen) return;
     const marks = [...panel.steps.flatMap(({ to }, index) => (to ? [[...to, index + 1]] : [])), ...panel.corners.map(([x, y], index) => [x, y, `corner ${index + 1}`])];

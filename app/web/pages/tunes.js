@@ -19,6 +19,9 @@ function running() {
   return audio.state === "running";
 }
 
+addEventListener("keydown", running); // Safari lets sound begin only inside a gesture
+addEventListener("click", running);
+
 export function playEffect(name) {
   if (!running()) return;
   for (const [at, length, first, last, type] of TUNES[name] ?? []) {
