@@ -170,7 +170,7 @@ def test_the_pen_follows_tilted_paper_to_its_edge_and_is_not_pulled_to_objects(r
 
 
 def test_the_impaired_person_draws_a_square():
-    assert sum(draw_square(load_person("impaired"), seed, Settings())[0] for seed in range(3)) / 3 < 5
+    assert sum(draw_square(load_person("impaired"), seed, Settings())[0] for seed in range(8)) / 8 < 5
 
 
 @pytest.mark.parametrize("activity", ["knock-down", None])

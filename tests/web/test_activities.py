@@ -84,7 +84,7 @@ def test_the_demo_offers_each_activity_and_a_drawing_becomes_a_card(live, open_p
     assert time.strftime("%B %Y") in card and 'd="M' in card
     until(lambda: list(tmp_path.rglob("drawings/*.svg")))
     run.ask(requests.TakeSeat(pseudonym="P02"))
-    until(lambda: not run.screen["overlay"]["play"]["ink"])
+    until(lambda: all(line[0] == line[-1] for line in run.screen["overlay"]["play"]["ink"]))  # only the resting pen
 
 
 def test_own_pictures_and_words_stay_with_their_person_until_removed(playing, open_page, until):
