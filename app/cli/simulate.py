@@ -51,7 +51,7 @@ def simulate(
         people, modes = person or ["steady", "impaired"], mode or ["steer"]
         bar = progress.add_task("", total=None if baselines else len(people) * len(modes) * trials)
 
-        from gazearm.control.modes.own import load_mode, own_factory
+        from gazearm.control.modes.own import load_modes, own_factory
         from gazearm.control.own_code import is_own
         from gazearm.control.scene import load_scene
         from gazearm.control.settings import Settings
@@ -64,7 +64,7 @@ def simulate(
         table = load_scene(scene) if scene else None
         if plot:
             results.check_plot_path(plot)
-        modes = [load_mode(each, live=False) for each in modes]
+        modes = load_modes(modes, live=False)
         stems_differ = len({Path(name).stem for name in people}) == len(set(people))
         conditions = [
             (

@@ -213,10 +213,9 @@ def replay(
         if opened.simulated:
             typer.echo("These are simulated people.")
         if check:
-            from gazearm.control.modes.own import load_mode
+            from gazearm.control.modes.own import load_modes
 
-            for written in mode or []:
-                load_mode(written, live=False)
+            load_modes(mode or [], live=False)
             differing = 0
             for each in trials:
                 verdict = replaying.check(opened, each)

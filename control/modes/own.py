@@ -4,14 +4,14 @@ import math
 import queue
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
 
 from gazearm.control.interaction.selection import Moment
 from gazearm.control.modes.mode import Context, Mode, ModeFactory
-from gazearm.control.own_code import OwnClass, is_own
+from gazearm.control.own_code import OwnClass, is_own, short_name
 from gazearm.control.routing.motion import Wish
 from gazearm.errors import InputError
 
@@ -48,6 +48,14 @@ def load_mode(written: str, live: bool) -> str:
     code.load(Mode)  # type: ignore[type-abstract]
     _loaded[str(code)] = OwnMode(code, live)
     return str(code)
+
+
+def load_modes(written: Sequence[str], live: bool) -> list[str]:
+    """For modes that are to be compared, and so must not be taken for each other."""
+    names = [short_name(each) for each in set(written) if is_own(each)]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(f"Two different paths end in {twice}. Rename one of the files, or write both paths alike.")
+    return [load_mode(each, live) for each in written]
 
 
 def own_factory(name: str) -> ModeFactory:

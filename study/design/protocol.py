@@ -88,10 +88,9 @@ class Protocol(FileModel):
 
     def load_modes(self, live: bool) -> None:
         """Run the researcher's own files. Only for a protocol that a command names, and never for a log's."""
-        from gazearm.control.modes.own import load_mode  # which an export has no need to load
+        from gazearm.control.modes.own import load_modes  # which an export has no need to load
 
-        for condition in self.conditions:
-            load_mode(condition.mode, live)
+        load_modes([condition.mode for condition in self.conditions], live)
 
     def with_files(self, renamed: Callable[[str], str]) -> Self:
         """With each name that may be a file's passed through `renamed`."""

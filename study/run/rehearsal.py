@@ -81,7 +81,7 @@ def rehearse(
                     sitting.run(step.plan)
                     recorder.writer.flush()
                     progress("Rehearsing", index * trials_each + step.plan.position, len(cast) * trials_each)
-                elif step.kind == "calibration":
+                elif step.kind == "calibration" and step.plan:  # of a later visit
                     sitting.calibrate()
                 else:  # nobody is there to consent, answer or rest
                     recorder.note(course, "simulated", step)

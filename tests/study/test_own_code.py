@@ -92,6 +92,8 @@ def test_a_failure_ends_a_simulation_and_a_name_alone_moves_nothing(tmp_path):
         drive(rig_with(tmp_path, MODE.replace("return None", "return Nothing"), live=False), 1)
     with pytest.raises(InputError, match="raised SyntaxError"):
         rig_with(tmp_path, "class")
+    with pytest.raises(InputError, match="Two different paths"):
+        gazearm("simulate", "--mode", "old/mine.py:Ramp", "--mode", "new/mine.py:Ramp")
     rig = Rig(settings=Settings(mode="unheard_of.py:Mode"))
     assert drive(rig, 1) == 0 and "only when --mode names it" in rig.controller.reason
 
