@@ -7,6 +7,7 @@ import sys
 import time
 import webbrowser
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -131,6 +132,8 @@ def serve(session: Session, server: Server, browser_path: str | None, say: Say =
     """Run until the gaze ends or the program is asked to. A bug in any thread is raised here, with the arm stopped."""
 
     def show_progress(share: float) -> None:
+        if session.finished.is_set():
+            raise SystemExit
         is_first, server.progress = server.progress is None, share
         if is_first:
             say("Preparing the planner. This happens once.")
@@ -138,7 +141,12 @@ def serve(session: Session, server: Server, browser_path: str | None, say: Say =
 
     with contextlib.suppress(KeyboardInterrupt, SystemExit):
         # Until the loop starts, nothing can arm the arm.
-        warm_up(show_progress, for_any_gaze=session.arm.is_real or not isinstance(session.gaze, Pointer))
+        for_any_gaze = session.arm.is_real or not isinstance(session.gaze, Pointer)
+        with ThreadPoolExecutor(1) as worker:  # a signal's exception inside LLVM would be lost, or crash it
+            compiling = worker.submit(warm_up, show_progress, for_any_gaze)
+            while not compiling.done():
+                time.sleep(0.01)
+        compiling.result()
         # Neither a collection of everything loaded so far nor a busy thread may keep the loop waiting.
         gc.freeze()
         sys.setswitchinterval(0.001)

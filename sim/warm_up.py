@@ -4,6 +4,7 @@ import contextlib
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -61,6 +62,7 @@ class _FirstTime(event.Listener):
     def on_end(self, event: Any) -> None: ...
 
     def wait_for_helper(self) -> None:
-        if self._helper:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._helper.wait(120)
+        deadline = time.monotonic() + 120
+        while self._helper and self._helper.poll() is None and time.monotonic() < deadline:
+            self._progress(0.95)
+            time.sleep(0.02)

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -24,3 +25,15 @@ print(len(compiling.buffer))
 
 def test_a_session_compiles_nothing_once_warm():
     assert subprocess.check_output([sys.executable, "-c", SCRIPT], text=True).strip() == "0"
+
+
+def test_a_first_launch_gives_its_address_before_compiling_and_ends_cleanly_meanwhile(tmp_path):
+    command = [sys.executable, "-m", "gazearm", "demo", "--no-browser"]
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=cold) as demo:
+        try:
+            assert any("http://" in line for line in demo.stdout)
+            assert not list(tmp_path.rglob("*relax*.nbi"))
+        finally:
+            demo.terminate()
+        assert (demo.communicate()[1], demo.returncode) == ("", 0)
