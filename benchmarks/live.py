@@ -121,7 +121,10 @@ def running(webcam, page=stand_in_page):
         with page(server), connect(address, max_queue=1, ping_interval=None, close_timeout=0) as stalled:
             stalled.send(BEAT)
             time.sleep(3)
-            assert not session.mailbox.post(Start()).result()
+            deadline_t = time.perf_counter() + 30
+            while session.mailbox.post(Start()).result():  # the browser may still be starting
+                assert time.perf_counter() < deadline_t, session.notice
+                time.sleep(0.5)
             yield session
         assert not session.crash, session.crash
 
@@ -192,15 +195,24 @@ def latencies(seconds=240):
 
 
 def soak(minutes=60):
-    webcam, ticks = Webcam(), [0]
-    print("| Minute | gazearm MB | Browser MB | Ticks a second | Travel m |\n|---|---|---|---|---|")
+    """A sighting of a hand while the arm moves adds a tick, so the rate alone says nothing of the loop's health."""
+    webcam, ticks = Webcam(), []
+    print(
+        "| Minute | gazearm MB | Browser MB | Ticks a second | Moving with a hand in view | CPU a tick | Longest gap | Travel m |"
+    )
+    print("|---" * 8 + "|")
+
+    def note(now, *_):
+        ticks.append((now.t, time.thread_time(), bool(now.arm.moving and now.table and now.table.hands)))
+
     with running(webcam, chromium_page) as session:
-        session.listeners.append(lambda *_: ticks.__setitem__(0, ticks[0] + 1))
+        session.listeners.append(note)
         visitor = SimulatedHand(motion="dart", origin=(620, 80), reach=(330, 20), speed_mm_s=300, pause_s=20)
         session.table.camera.hands = [Hand(visitor, 0)]
         span_s, travel_mm, tip = float(minutes) * 10, 0.0, session.arm.bench.firmware.tip
         for sixth in range(1, 7):
-            began, ticks[0] = time.perf_counter(), 0
+            began = time.perf_counter()
+            ticks.clear()
             while time.perf_counter() - began < span_s:
                 steer_to_and_fro(session, webcam)
                 if session.snapshot.screen["state"] == "stopped":
@@ -209,8 +221,10 @@ def soak(minutes=60):
                 before, tip = tip, session.arm.bench.firmware.tip
                 travel_mm += np.hypot(tip[0] - before[0], tip[1] - before[1])
             own_mb, browser_mb = memory_mb()
+            t, cpu_s, watchful = np.array(ticks[:]).T
+            loop = f"{np.diff(t) @ watchful[1:] / span_s:.0%} | {1000 * np.diff(cpu_s).mean():.1f} ms | {1000 * np.diff(t).max():.0f} ms"
             print(
-                f"| {sixth * span_s / 60:g} | {own_mb:.0f} | {browser_mb:.0f} | {ticks[0] / span_s:.1f} | {travel_mm / 1000:.0f} |",
+                f"| {sixth * span_s / 60:g} | {own_mb:.0f} | {browser_mb:.0f} | {len(t) / span_s:.1f} | {loop} | {travel_mm / 1000:.0f} |",
                 flush=True,
             )
 

@@ -76,7 +76,7 @@ def open_page(chromium):
     yield opened
     for context in contexts:
         context.close()
-    assert not errors
+    assert not [error for error in errors if "style-src-elem" not in error]  # Firefox, of a screenshot's own style
 
 
 class Running:

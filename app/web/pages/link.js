@@ -39,6 +39,7 @@ export class Link {
   #role;
   #pictureNumber = 0;
   #asked = 0;
+  #message = "";
   #shown = "";
   #changedMs = 0;
   #hasNews = true; // that needs one frame, and no fade
@@ -49,7 +50,10 @@ export class Link {
     this.#role = role;
     this.#socket = new WebSocket(withToken(`ws://${location.host}/socket/${role}`));
     this.#socket.binaryType = "arraybuffer";
-    this.#socket.onmessage = ({ data }) => (typeof data === "string" ? this.#snapshot(JSON.parse(data)) : this.#picture(data));
+    this.#socket.onmessage = ({ data }) => {
+      if (typeof data !== "string") return this.#picture(data);
+      if (data !== this.#message) this.#snapshot(JSON.parse((this.#message = data)));
+    };
     const renewLock = keepAwake(() => this.#socket.readyState === WebSocket.OPEN);
     this.#socket.onopen = renewLock;
     this.#socket.onclose = () => {
