@@ -2,12 +2,14 @@
 
 Each recorded person calibrates and then selects among the nine cells. Drawing both from the same few recordings
 flatters whatever learns a bias; using a later sitting, whose offset has changed, is the opposite extreme.
+This is the decoder alone, without the drift model that a session has.
 """
 
 import math
 import random
 import sys
 from collections import deque
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -28,7 +30,6 @@ LAYOUT = Layout(Scene(), Settings(), 16 / 9)
 CELLS = LAYOUT.arrows | {REST: CENTRE}
 LOOK_TICKS = 90
 LOOKS = 45
-REFINE_EVERY = 10  # looks: half a minute, as in a session
 DWELLS_S = (0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0)
 TIMES_S = (0.5, 0.75, 1.0)
 
@@ -66,9 +67,7 @@ def moment(tick, gaze, decoder):
 
 def ours(model, looks):
     decoder = IntentDecoder(model, LAYOUT.arrows, LAYOUT.rest_points, LAYOUT.rest_extent)
-    for number, look in enumerate(looks):
-        if number and number % REFINE_EVERY == 0:
-            decoder.refine(np.array([gaze for past in looks[number - REFINE_EVERY : number] for gaze in past if gaze]))
+    for look in looks:
         moments = []
         for tick, gaze in enumerate(look):
             decoder.update(gaze)
@@ -110,7 +109,7 @@ def compare(title, people, axes):
     results = {name: [] for name in ("gazearm", *radii)}
     for number, (first, second) in enumerate(people):
         rng = random.Random(number)
-        errors = ReplayedError(first, rng)
+        errors = ReplayedError([list(chain(*first))], rng)
         shown = [
             (point, [gaze for gaze in replay(errors, point, 55) if gaze]) for point in LAYOUT.calibration_points() * 2
         ]
@@ -121,7 +120,7 @@ def compare(title, people, axes):
         meant = []
         while len(meant) < LOOKS:
             meant.append(rng.choice([name for name in CELLS if name not in meant[-1:]]))
-        errors = ReplayedError(second, rng)
+        errors = ReplayedError([list(chain(*second))], rng)
         looks = [replay(errors, CELLS[name], LOOK_TICKS) for name in meant]
         results["gazearm"] += zip(meant, ours(model, looks), strict=True)
         for name, radius in radii.items():

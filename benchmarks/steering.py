@@ -33,7 +33,7 @@ def start_delay_s(seed, watching_s):
 def main(trials=200):
     sweep, seeds = Sweep(), range(500_000, 500_000 + int(trials))
     print(f"{NOTE}\n\n| Person | To | Interface | Arrived % | Time s | x better baseline |\n|---|---|---|---|---|---|")
-    everyone = ["impaired", "steady", "nystagmus", *(["traces"] if os.environ.get("GAZEARM_DATA") else [])]
+    everyone = ["impaired", "steady", "nystagmus", "restless", *(["traces"] if os.environ.get("GAZEARM_DATA") else [])]
     for task, label, people in (("reach", "an object", everyone), ("place", "a place", everyone[:2])):
         cells = run_cells(
             sweep, [(name, Condition(load_person(name), task=task)) for name in people], seeds, baselines=True
@@ -64,6 +64,13 @@ def main(trials=200):
         summary = Summary.of(sweep.run(Condition(IMPAIRED, Settings(mode=mode), "fetch", limit_s=120), seeds))
         print(
             f"| Pick and place within 120 s, {mode} | {summary.arrived_percent:.1f} % in {summary.time_s:.0f} s, {summary.drops} dropped |"
+        )
+
+    sideways = load_person("sideways")
+    for label, task in (("reach an object", "reach"), ("pick and place", "fetch")):
+        summary = Summary.of(sweep.run(Condition(sideways, task=task, limit_s=120), seeds))
+        print(
+            f"| Eyes that go only left and right {label} | {summary.arrived_percent:.1f} % in {summary.time_s:.1f} s |"
         )
 
     run_trial(Condition(IMPAIRED), 0)

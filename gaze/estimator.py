@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gazearm.errors import InputError
-from gazearm.gaze.calibration.drift import Drift
 from gazearm.gaze.calibration.examples import Look
 from gazearm.gaze.calibration.fitting import CLOSED_SHARE, MIN_SPAN, fit, general_reading
 from gazearm.gaze.calibration.model import SCREENS_PER_RADIAN, EyeModel
@@ -15,6 +14,9 @@ from gazearm.gaze.face import mesh
 from gazearm.gaze.face.blink import SHUT
 from gazearm.gaze.face.features import Eye, Features, Point, as_bgr, checked_eye, eye_rows, measure
 from gazearm.gaze.face.mesh import Floats, Image, Region
+from gazearm.gaze.intent.drift import Candidates, Drift
+from gazearm.gaze.intent.fixations import Fixation
+from gazearm.gaze.intent.model import GazeModel
 
 MAX_FRAMES, MAX_LOOKS = 10_000, 1_000
 MIN_RESPONSE = 0.13  # of the eye movement that a laptop's screen calls for
@@ -24,6 +26,7 @@ FRAME_NOISE = 0.1  # in screens
 MAX_OFFSET = (0.35, 0.45)  # in screens: more than a change of posture shifts the estimate
 OPPOSED, FLAT_RESPONSE = -0.7, 0.05  # a correlation, and a share of the targets' way up and down
 JUMP = 0.1  # in face regions: more than a head moves between two frames
+IMPLAUSIBLE_MISS, MAX_CORRECTION = 0.45, 0.25  # in screens
 RECHECK_FRAMES = 60
 INVERTED = (
     "The eyes went up for the low points and down for the high ones. Check that the screen is the right way up, "
@@ -44,7 +47,7 @@ class GazeEstimator:
     def __init__(self, eye: Eye = "both", calibration: EyeModel | None = None) -> None:
         self.eye = calibration.eye if calibration else checked_eye(eye)
         self.calibration = calibration
-        self._drift = Drift()
+        self._drift: Drift | None = None
         self._region: Region | None = None
         self._shape: tuple[int, ...] = ()
         self._followed = 0
@@ -82,7 +85,7 @@ class GazeEstimator:
         least = max(SHUT, CLOSED_SHARE * float(np.median([self._gap(frame) for frame in frames])))
         seen = [(point, f) for point, f in zip(points, features, strict=True) if f and self._gap(f) >= least]
         looks = [Look(point, [f for _, f in run]) for point, run in groupby(seen, key=lambda pair: pair[0])]
-        self.calibration, self._drift = _fit_or_refuse(looks, self.eye), Drift()
+        self.calibration, self._drift = _fit_or_refuse(looks, self.eye), None
 
     def predict(self, features: Features, *, held: bool = False) -> Point:
         """The point looked at: unsmoothed, and outside 0-1 for a look off the screen.
@@ -93,7 +96,9 @@ class GazeEstimator:
         if not isinstance(features, Features):
             raise InputError("predict needs the features of a face. Skip frames for which observe gives None.")
         u, v = model.locate(features, held)
-        du, dv = self._drift.correction(features.appearance[model.rows]).tolist()
+        if self._drift is None:
+            return u, v
+        du, dv = np.clip(self._drift.model.expected((u, v))[0] - (u, v), -MAX_CORRECTION, MAX_CORRECTION).tolist()
         return u + du, v + dv
 
     def recentre(self, features: Sequence[Features | None], uv: Point) -> None:
@@ -114,7 +119,7 @@ class GazeEstimator:
                 "If the person or the camera has moved a long way, calibrate again."
             )
         du, dv = (model.offset + miss - noise * np.tanh(miss / (2 * noise))).tolist()
-        self.calibration, self._drift = model.model_copy(update={"offset": (du, dv)}), Drift()
+        self.calibration, self._drift = model.model_copy(update={"offset": (du, dv)}), None
 
     def learn(self, features: Sequence[Features | None], uv: Point) -> bool:
         """Correct drift from frames in which the person turned out to be looking at `uv`. False if they were no use."""
@@ -122,11 +127,19 @@ class GazeEstimator:
         frames = [frame for frame in features[-30:] if frame and not model.is_closed(frame)]
         if not frames:
             return False
-        appearance = np.mean([frame.appearance[model.rows] for frame in frames], axis=0)
-        return self._drift.learn(appearance, _miss(model, frames, uv))
+        drift = self._drift or Drift(GazeModel(spread=(FRAME_NOISE / 2, FRAME_NOISE)))
+        target = np.array(checked_points([uv])[0])
+        u, v = (target - _miss(model, frames, uv)).tolist()
+        if np.abs(target - drift.model.expected((u, v))).max() > IMPLAUSIBLE_MISS:
+            return False
+        # The field runs the other way round from a controller's: from the estimate to where the person looked.
+        drift.suspect_shift(0.03 if self._drift else 0.5)
+        drift.learn(Fixation(target, np.zeros(2), 1.0), Candidates.surely((u, v)))
+        self._drift = drift
+        return True
 
     def forget_drift(self) -> None:
-        self._drift = Drift()
+        self._drift = None
 
     def _model(self) -> EyeModel:
         if self.calibration is None:

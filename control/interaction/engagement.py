@@ -11,6 +11,7 @@ MEANT_S = 2.2  # longer than a watcher's gaze stays in one place
 _SETTLES_S = (2.5, 5.0)
 _SAME_PLACE = 0.08  # in screens
 _INSISTENCE_FADES = 0.5  # seconds for each second of looking at something else
+_ARRIVAL_LOOKS = 2
 _FREE_LOOKS, _ROAMING_LOOKS = 1, 4
 
 
@@ -27,6 +28,10 @@ class Engagement:
     def nudged(self) -> None:
         """They have moved the arm a little, as a misread look at the table would too."""
         self.idle_s = 0.0
+
+    def arrived(self) -> None:
+        """They have driven to an object and stopped there, which misread looks seldom do."""
+        self.idle_s, self._looks = 0.0, max(self._looks - _ARRIVAL_LOOKS, 0.0)
 
     def hopped(self) -> None:
         """They have gone from one arrow to a very different one, as misread looks about the table would."""

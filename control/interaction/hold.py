@@ -6,6 +6,7 @@ from statistics import median
 
 from gazearm.control.interaction.reasons import Waiting
 from gazearm.control.interaction.selection import Moment
+from gazearm.gaze.intent.decoder import REST
 from gazearm.gaze.intent.model import ScreenPoint
 
 MAX_HOLD_S = 6.0
@@ -16,6 +17,8 @@ _STEADY = 0.03  # in screens: gaze that scatters less than this never wanders of
 _WANDER_S, _WANDER_S_A_SCREEN = 1.1, 9.0
 _REACH_SCATTERS = 3.0
 _REACH = (0.1, 0.29)  # least and most, as shares of the screen
+_ACROSS = 0.55
+_STARE_AWAY_SHARE = 0.22
 _SETTLES_S = 1.5
 
 
@@ -46,7 +49,7 @@ class _Look:
         return min(max(assumed_s, 1.5 * self._longest_wander_s), _FIRM_LOOK_AWAY_S)
 
     def follow(self, label: str, now: Moment) -> None:
-        if label != self._label and (now.sample is None or self._is_far(now.sample, now.spread)):
+        if self._is_away(label, now):
             self.away_s += now.watching_s
             return
         if self.lasted_s < MAX_HOLD_S:  # after that, they have reason to look away
@@ -60,12 +63,36 @@ class _Look:
                 self._scatter = max(scatter, self._least_scatter)
             self._count += 1
 
+    def _is_away(self, label: str, now: Moment) -> bool:
+        return label != self._label and (now.sample is None or self._is_far(now.sample, now.spread))
+
     def _is_far(self, gaze: ScreenPoint, spread: ScreenPoint) -> bool:
         if self._middle is None:
             return True
         least, most = _REACH
         reach_u, reach_v = (min(max(_REACH_SCATTERS * max(along, self._scatter), least), most) for along in spread)
         return math.hypot((gaze[0] - self._middle[0]) / reach_u, (gaze[1] - self._middle[1]) / reach_v) > 1
+
+
+class _Stare(_Look):
+    """For unsteady gaze, only a look at the table or across the screen is away. A neighbouring arrow is not."""
+
+    all_away_s = 0.0
+
+    @property
+    def is_over(self) -> bool:
+        """Gaze that has spent a good share of the time away was never a stare."""
+        if self.away_s >= (_LOOK_AWAY_S if self.is_steady else _FIRM_LOOK_AWAY_S):
+            return True
+        return self.lasted_s >= _MAX_STARE_S and self.all_away_s > _STARE_AWAY_SHARE * self.lasted_s
+
+    def follow(self, label: str, now: Moment) -> None:
+        self.all_away_s += now.watching_s * self._is_away(label, now)
+        super().follow(label, now)
+
+    def _is_away(self, label: str, now: Moment) -> bool:
+        across = bool(now.sample and self._middle and math.dist(now.sample, self._middle) > _ACROSS)
+        return (self.is_steady and super()._is_away(label, now)) or across or (label == REST != self._label)
 
 
 class HoldLimit:
@@ -75,12 +102,13 @@ class HoldLimit:
     """
 
     def __init__(self) -> None:
+        self._t = math.inf
         self.renew()
 
     def renew(self) -> None:
         """The person has made a fresh, deliberate choice."""
         self._hold: _Look | None = None
-        self._stare: _Look | None = None
+        self._stare: _Stare | None = None
         self.reason = Waiting.HOLD_OVER
 
     def spent(self, label: str, drives: bool, now: Moment) -> bool:
@@ -88,9 +116,12 @@ class HoldLimit:
         if now.switch:
             self.renew()
         held_up = now.barred and now.watching_s > 0
+        # Time goes on while a cue has the screen, which happens only to unsteady gaze.
+        unsteady = self._stare is not None and not self._stare.is_steady
+        elapsed_s, self._t = max(now.t - self._t, 0.0) if unsteady else now.elapsed_s, now.t
         if hold := self._hold:
             hold.follow(label, now)
-            hold.lasted_s += now.elapsed_s
+            hold.lasted_s += elapsed_s
             if held_up and hold.lasted_s < MAX_HOLD_S:
                 self.reason = Waiting.HOLD_RAN_OUT
             if hold.away_s >= hold.look_away_s:
@@ -100,11 +131,11 @@ class HoldLimit:
                 self.reason = Waiting.HOLD_OVER
         if stare := self._stare:
             stare.follow(label, now)
-            stare.lasted_s += 0.0 if held_up else now.elapsed_s
-            if stare.away_s >= (_LOOK_AWAY_S if stare.is_steady else _FIRM_LOOK_AWAY_S):
+            stare.lasted_s += 0.0 if held_up else elapsed_s
+            if stare.is_over:
                 self._stare = None
         if drives:
             self._hold = self._hold or _Look(label, now.elapsed_s, now.spread)
-            self._stare = self._stare or _Look(label, now.elapsed_s, now.spread)
-        stared = self._stare is not None and self._stare.lasted_s >= _MAX_STARE_S and self._stare.away_s < _WANDER_S
+            self._stare = self._stare or _Stare(label, now.elapsed_s, now.spread)
+        stared = self._stare is not None and self._stare.lasted_s >= _MAX_STARE_S
         return stared or (self._hold is not None and self._hold.lasted_s >= MAX_HOLD_S)

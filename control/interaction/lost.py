@@ -7,18 +7,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazearm.control.interaction.engagement import MEANT_S, Engagement
+from gazearm.control.interaction.engagement import Engagement
 from gazearm.control.interaction.layout import CENTRE
 from gazearm.control.interaction.selection import Moment
 from gazearm.gaze.intent.decoder import MIN_SPREAD, OFF_SCREEN_MARGIN, IntentDecoder
-from gazearm.gaze.intent.model import ScreenPoint
+from gazearm.gaze.intent.model import GazeModel, ScreenPoint
 
 _SHORT_S, _LONG_S = 2.1, 4.0
 _UNBROKEN, _STEADY = 0.9, 0.72  # shares of the time. The second leaves room for a look away and back
+_IN_COLUMN = 0.8
 _STARE_SPREADS = 2.0
 _SHAKE_STEPS, _WILD_SHAKE = 6.0, 0.035
 _ON_SPREADS, _CONFUSABLE_SPREADS = 1.2, 2.5
 _MOST_SPREAD = (0.1, 0.14)
+_SPENT_S = 0.9
+_RESTED_S = 7.0
+_AT_SIGHT, _CHANGED = 0.015, 0.05  # in screens
+_UNDER_WAY_MM = 4.0  # queued; an arm that only creeps has less
 _JUST_MOVED_S = 5.0
 _FORGIVEN_AFTER_S = 4.0  # of steering, for each step of patience
 _MOST_PATIENCE = 32.0
@@ -38,15 +43,11 @@ class _Stare:
     """Where the gaze has kept to lately. Distances are in spreads, from where a look at each thing should land."""
 
     steadiness: float
-    shake: float  # in screens, from one sample to the next
+    is_wild: bool  # unsteady because of the tracker, and not because the person is looking about
     control: ScreenPoint  # the nearest
     to_control: float
     to_centre: float
     to_sight: float
-
-    @property
-    def is_wild(self) -> bool:
-        return self.steadiness < _STEADY and self.shake > _WILD_SHAKE
 
     def leans_out(self, share: float) -> bool:
         """Whether it is at least this share of the way from the middle to the control."""
@@ -56,23 +57,43 @@ class _Stare:
 class Lostness:
     """The sign is a stare at one place that gets nothing done. It must last longer if it could be only watching."""
 
-    def __init__(self) -> None:
-        self._patience = 1.0
+    def __init__(self, model: GazeModel) -> None:
+        self._checked_model = model  # as the last calibration or cue left it
+        self._patience = self._spent_patience = 1.0
+        self._spent_s = 0.0
         self._fruitless: deque[tuple[float, float, float]] = deque()
         self._moved_t = self._checked_t = -math.inf
 
-    def answered(self, needed: bool) -> None:
-        """Each time that asking was for nothing, it takes twice as much to ask again."""
+    def answered(self, needed: bool, model: GazeModel | None) -> None:
+        """Each time that asking was for nothing, it takes twice as much to ask again.
+
+        `model` is what the cue showed, or None if it was not followed.
+        """
+        self._spent_s, self._checked_model = 0.0, model or self._checked_model
+        self._spent_patience = 1.0 if model else min(3 * self._spent_patience, _MOST_PATIENCE)
         self._patience = 1.0 if needed else min(2 * self._patience, _MOST_PATIENCE)
+
+    def expect_change(self) -> None:
+        self._patience = 1.0
 
     def forget(self) -> None:
         self._fruitless.clear()
 
+    def is_stuck_on_hold(self, now: Moment, spent: bool, reaction_s: float) -> bool:
+        """Whether a look goes on after its hold has ended. With unsteady gaze, a look away may well go unnoticed."""
+        self._spent_s = max(self._spent_s + (1 if spent else -1) * now.watching_s, 0.0)
+        return self._spent_s > self._spent_patience * (reaction_s + _SPENT_S)
+
     def suspect(
-        self, now: Moment, engagement: Engagement, decoder: IntentDecoder, expected: Callable[[], Expectation]
+        self,
+        now: Moment,
+        tip: ScreenPoint,
+        engagement: Engagement,
+        decoder: IntentDecoder,
+        expected: Callable[[], Expectation],
     ) -> ScreenPoint | None:
         """Call every tick. If the gaze seems lost, the control that it was most likely meant for."""
-        if now.arm.moving and engagement.idle_s < MEANT_S:
+        if now.arm.ahead_mm > _UNDER_WAY_MM:
             self._moved_t, self._patience = now.t, max(self._patience - now.elapsed_s / _FORGIVEN_AFTER_S, 1.0)
             self._fruitless.clear()
         elif now.sample:
@@ -96,10 +117,18 @@ class Lostness:
         if stare is None:
             return None
         if stare.steadiness < _STEADY:  # gaze that is too wild to stare still shows where it keeps to
-            return stare.control if stare.leans_out(0.28 if stare.is_wild else 0.5) else None
+            confusable = stare.is_wild and stare.to_control < _CONFUSABLE_SPREADS
+            return stare.control if confusable or stare.leans_out(0.28 if stare.is_wild else 0.5) else None
         # A stare at the middle is only a rest, unless a control may be landing there.
         may_be_control = stare.to_control < _CONFUSABLE_SPREADS or (was_steering and decoder.is_in_doubt)
-        return stare.control if stare.leans_out(0.18 + 0.2 * engagement.roaming) or may_be_control else None
+        if may_be_control or stare.leans_out(0.18 + 0.2 * engagement.roaming):
+            return stare.control
+        # Or once after a drive, if it left the arm short of every object, or the error has been changing.
+        sights = expected().sights
+        left_short = bool(sights) and min(math.dist(tip, sight) for sight in sights) > _AT_SIGHT
+        change = np.abs(decoder.model.expected(CENTRE) - self._checked_model.expected(CENTRE)).max()
+        is_time = _RESTED_S < now.t - self._moved_t < 2 * _RESTED_S and self._patience < 2 and engagement.roaming < 1
+        return stare.control if is_time and (left_short or change > _CHANGED) else None
 
     def _stare(
         self, now: Moment, lasting_s: float, decoder: IntentDecoder, expected: Callable[[], Expectation]
@@ -122,6 +151,6 @@ class Lostness:
         to_control, control = min(zip(to_controls, controls, strict=True))
         to_sights = np.linalg.norm((decoder.model.expected(expectation.sights) - middle) / MIN_SPREAD, axis=1)
         steadiness = float((np.linalg.norm((points - middle) / reach, axis=1) < 1).mean())
-        return _Stare(
-            steadiness, math.hypot(*shake), control, to_control, to_centre, float(to_sights.min(initial=math.inf))
-        )
+        keeps_column = (np.abs(points[:, 0] - u) < reach[0]).mean() > _IN_COLUMN
+        is_wild = steadiness < _STEADY and (math.hypot(*shake) > _WILD_SHAKE or keeps_column)
+        return _Stare(steadiness, is_wild, control, to_control, to_centre, float(to_sights.min(initial=math.inf)))

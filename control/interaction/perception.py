@@ -1,7 +1,7 @@
 """From gaze samples to what is being looked at, while the tracker's error changes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -23,14 +23,14 @@ from gazearm.planning.directions import neighbour_slip
 _MOST_CONFUSION = 0.4
 _LEAST_SLIP = neighbour_slip(0.96)  # even perfect gaze means the wrong arrow now and then
 # Each pair is for someone who is busy with the controls and for someone who has settled down to watch.
-_REST_WEIGHT = (1.2, 4.0)
-_AT_CONTROL, _AT_CENTRE, _IN_VIEW = (0.55, 0.05), (0.25, 0.12), (0.14, 0.76)
+_REST_WEIGHT = (1.2, 3.0)
+_AT_CONTROL, _AT_CENTRE, _IN_VIEW = (0.55, 0.12), (0.25, 0.12), (0.14, 0.69)
 _GLANCE_S = 0.5
 _HEAD_MOVED_CHANCE = 0.5
 _AT_EDGE = 0.03  # a look further out may be at the real arm, and must never be learnt as drift
 _COARSE_SPREAD = 0.08
 _AGAIN_S = 25.0
-_POOR_MARGIN = 2.5
+_POOR_MARGIN, _POOR_SPREAD = 2.5, 0.15
 
 
 class Perception:
@@ -42,7 +42,7 @@ class Perception:
         self._eyes_open = False
         self._settled_label = REST  # of the fixation that is going on
         self._drift: Drift | None = None
-        self._fixations, self._lostness = Fixations(), Lostness()
+        self._fixations, self._lostness = Fixations(), Lostness(GazeModel())
         self.engagement = Engagement()
         self.gaze: ScreenPoint | None = None
         self.cue: Cue | None = None
@@ -67,7 +67,7 @@ class Perception:
         if not (adapts and model.anchors):
             self._drift = None
         elif self._drift is None or self._drift.model != model:
-            self._drift, self._lostness = Drift(model), Lostness()
+            self._drift, self._lostness = Drift(model), Lostness(model)
         self._follow_drift()
 
     def confusion(self) -> Floats:
@@ -87,7 +87,7 @@ class Perception:
             self._offered = weights
         if self._drift and any(order.kind == "head_moved" for order in now.orders):
             self._drift.suspect_shift(_HEAD_MOVED_CHANCE)
-            self._lostness.answered(needed=True)
+            self._lostness.expect_change()
             self._follow_drift()
         sample = self._take(now.gaze) if now.gaze is not None and now.gaze.t > self._sample_t else None
         unseen_s, decoder = now.t - self._seen_t, self.decoder
@@ -111,7 +111,8 @@ class Perception:
         """Call in each tick in which the person can see the controls."""
         if now.sample and (ended := self._fixations.take(now.t, now.sample, now.spread)):
             u, v = ended.centre.tolist()
-            if self._drift and self.decoder.beyond_screen((u, v)) < _AT_EDGE:
+            # In point mode a look may be anywhere in a view that keeps changing, so only confirmed ones teach.
+            if self._drift and self._layout.arrows and self.decoder.beyond_screen((u, v)) < _AT_EDGE:
                 self._drift.let_time_pass()
                 self._drift.learn(ended, self._candidates(ended, expected()))
                 self._follow_drift()
@@ -128,10 +129,31 @@ class Perception:
             self._fixations.forget()
             self._follow_drift()
 
-    def check(self, now: Moment, expected: Callable[[], Expectation]) -> None:
+    def were_meant(self, looks: Iterable[tuple[Fixation, ScreenPoint]]) -> None:
+        """Earlier looks have turned out to be at these places."""
+        if self._drift:
+            self._drift.let_time_pass()
+            for fixation, place in looks:
+                self._drift.learn(fixation, Candidates.surely(place))
+            self._follow_drift()
+
+    def check(self, now: Moment, expected: Callable[[], Expectation], hold_is_over: bool = False) -> None:
         """Call in each tick in which a look ought to get something done. It may begin a cue."""
-        if self._drift and (first := self._lostness.suspect(now, self.engagement, self.decoder, expected)):
-            self.cue = Cue(self._drift, self._layout.cue_places(expected().controls), first, now.t)
+        if self._drift is None or self.cue:
+            return
+        spent = hold_is_over and not now.barred
+        if self._lostness.is_stuck_on_hold(now, spent, self.model.reaction_s):
+            first: ScreenPoint | None = CENTRE
+        else:
+            tip = self._layout.overview.look_at(*now.here)
+            first = self._lostness.suspect(now, tip, self.engagement, self.decoder, expected)
+        if first:
+            self.call(now.t, first, expected().controls)
+
+    def call(self, t: float, first: ScreenPoint, controls: Iterable[ScreenPoint]) -> None:
+        """Begin a cue, if drift is being followed."""
+        if self._drift:
+            self.cue = Cue(self._drift, self._layout.cue_places(controls), first, t)
             self._announce("cued", "")
 
     def ask(self, cue: Cue, now: Moment) -> Answer:
@@ -140,16 +162,15 @@ class Perception:
             assert self._drift
             needed = cue.changed(self._drift)
             self._drift = cue.drift
-            again = now.t < self._recalled_t + _AGAIN_S
-            if not self._drift.model.tells_up_from_down or (again and self._drift.model.vertical_margin < _POOR_MARGIN):
-                self._drift.model = replace(self._drift.model, vertical=False)
+            if not self._arrows_suit(cue.drift.model, lost_again=needed and now.t < self._recalled_t + _AGAIN_S):
+                self._drift.model = replace(cue.drift.model, vertical=False)
             self._follow_drift()
-            self._lostness.answered(needed and self.engagement.roaming < 1)
+            self._lostness.answered(needed and self.engagement.roaming < 1, self.model)
             self._recalled_t = now.t
             self.engagement.acted()
             self._announce("cue_followed", "")
         elif cue.answer is Answer.IGNORED:
-            self._lostness.answered(needed=False)
+            self._lostness.answered(needed=False, model=None)
             self._announce("cue_ignored", "")
         if cue.answer is not Answer.AWAITED:
             self.interrupt()
@@ -165,13 +186,20 @@ class Perception:
         self._fixations.forget()
         self._lostness.forget()
 
+    def _arrows_suit(self, model: GazeModel, lost_again: bool) -> bool:
+        """Whether controls all round the screen will still do for this gaze."""
+        if not self._layout.arrows:  # pointing never turns into steering unasked, since a mere look would move the arm
+            return True
+        is_poor = model.vertical_margin < _POOR_MARGIN or math.hypot(*model.spread) > _POOR_SPREAD
+        return model.tells_up_from_down and not (lost_again and is_poor)
+
     def _follow_drift(self) -> None:
         if self._drift:
             self.decoder.follow(self._drift.model, self._drift.doubt(self.decoder.places))
 
     def _candidates(self, fixation: Fixation, expected: Expectation) -> Candidates:
         sense, view = np.array(list(expected.controls.values())), [*self._layout.rest_points, *expected.sights]
-        roaming = self.engagement.roaming
+        roaming = self.engagement.roaming if fixation.lasted_s < MEANT_S else 0.0
         at_control, at_centre, in_view = (_between(pair, roaming) for pair in (_AT_CONTROL, _AT_CENTRE, _IN_VIEW))
         # A look that the table view could explain must not draw the controls in toward it, one small step at a time.
         view_half = np.add(self._layout.overview.half_size, self.model.spread)

@@ -20,8 +20,9 @@ from gazearm.control.scene.geometry import Point
 OBJECT_PRIOR = 0.75
 _CHANGE_OF_MIND = 0.02  # at each new look
 _FORGET_AFTER_S = 3.0
-_SEEING_DELAY_S = 0.15
-_EVIDENCE_S = 0.1
+_SEEING_DELAY_S = 0.09
+_SLOWER_S = 0.04  # than usual, at the most
+_EVIDENCE_S = 0.07
 _WORST_MISFIT = 3.0
 _THERE_MM = 8.0  # nobody steers toward a goal that is this near
 _NEAR_MM = 22.0  # and they look at the table to stop within about this
@@ -181,7 +182,7 @@ class GoalBelief:
 
     def _seen(self, t: float) -> Floats:
         """Where the tip was, for a quick, a usual and a slow reaction."""
-        moments = [t - 0.6 * self.lag_s, t - self.lag_s, t - self.lag_s - 0.15]
+        moments = [t - 0.6 * self.lag_s, t - self.lag_s, t - self.lag_s - _SLOWER_S]
         tips: list[Point] = []
         for when, x, y in reversed(self._trail):
             while len(tips) < 3 and when <= moments[len(tips)]:

@@ -20,19 +20,19 @@ _ENGAGED_S = 2.5
 _NEIGHBOUR_COS = 0.7
 _FIRST_SPEED_MM_S = 15.0
 # Each pair is for someone who is busy steering and for someone who has settled down to watch.
-_START_DWELLS = (0.33, 0.62)
+_START_DWELLS = (0.24, 0.62)
 _RAMP_S = (0.0, 0.6)
-_CLEAR_LEAD = (2.0, 2.8)
-_WARY_RAMP_S = 2.4
+_CLEAR_LEAD = (1.4, 2.8)
+_WARY_RAMP_S = 3.0
 _MOST_DWELLS = 2.5
-_NUDGE_S = 0.5
+_NUDGE_S, _REACH_S = 0.5, 1.0
 _WAVER_S = 1.0
 _MOST_FALSE_STARTS = 3
 _FALSE_START_FADES_S = 90.0
-_UNASSISTED_OVERRUN_MM = 19.0  # with nothing to stop it in time, the arm runs on this far during a reaction
+_UNASSISTED_OVERRUN_MM = 17.0  # with nothing to stop it in time, the arm runs on this far during a reaction
 _CREEP_MM_S = 12.0
 _APPROACH_S = 0.35
-_WORTH_STOPPING = 0.3  # passing the real goal wastes about twice as long as pausing at a wrong one
+_WORTH_STOPPING = 0.35  # passing the real goal wastes about twice as long as pausing at a wrong one
 _SETTLE_MM = 20.0
 _AT_GOAL_MM = 12.0
 _NEW_BEND = math.radians(50)
@@ -97,6 +97,10 @@ class Steer(Mode):
         """A drive that keeps on one way was meant. A short one may have been a misread look at the table."""
         engagement = self.context.perception.engagement
         self._false_starts = max(self._false_starts - now.elapsed_s / _FALSE_START_FADES_S, 0.0)
+        at_goal = self.goal and math.dist(self._tip, self.goal) < _AT_GOAL_MM
+        if at_goal and now.label == REST and self._onward_s > _REACH_S:
+            self._onward_s = 0.0
+            engagement.arrived()
         if not (self.held and now.arm.moving):
             return
         if self._onward_s > MEANT_S:

@@ -11,7 +11,7 @@ from gazearm.gaze.face.features import Eye, Features
 from gazearm.gaze.intent.model import GazeModel, ScreenPoint
 
 SIDES = ((0.14, 0.5), (0.86, 0.5))
-_GRID = tuple(product((0.08, 0.5, 0.92), (0.1, 0.5, 0.9)))
+
 _TURNS_A_ROUND = 4
 _MOST_LOOKS = 16
 # By the number of looks and whether the camera seems mirrored: how many pairs of a left and a right look may be in the
@@ -22,14 +22,7 @@ _MOST_SWAPPED = {(8, False): 0, (12, False): 3, (16, False): 8, (16, True): 1}
 class Gathering:
     """After each round of turns it fits again, to the latest looks."""
 
-    # Wherever the target is, v stays in the middle.
-    model = GazeModel(
-        anchors=_GRID,
-        biases=tuple((0.0, 0.5 - v) for _, v in _GRID),
-        spread=(0.09, 0.15),
-        persistence=0.8,
-        reaction_s=0.6,
-    )
+    model = GazeModel(spread=(0.09, 0.15), persistence=0.8, reaction_s=0.6).unbiased(vertical=False)
 
     def __init__(self, eye: Eye) -> None:
         self._eye = eye

@@ -20,6 +20,7 @@ _LEAST_PLACES, _MOST_PLACES = 3, 12
 _KNOWN = np.array([0.045, 0.065])  # an error this well known is not worth another look
 _MOST_ASKS = 2  # at one place
 _WILD = 1.1  # from the middle of the screen
+_SURPRISE_SDS = 2.5
 _CLEAR_SACCADE = 0.3
 _FOLLOWED, _IGNORED = 5.0, -3.0  # log odds
 _SCATTERS = np.geomspace(0.02, 0.35, 8)
@@ -44,6 +45,8 @@ class Cue:
         self._places = np.array(places)
         self._looks: list[tuple[ScreenPoint, Floats]] = []
         self._unseen = 0
+        # Height is what a webcam loses first, and then a look straight up or down passes for one at the middle.
+        self._must_see = (self._places[:, 0] == 0.5) & (first[0] == 0.5 != first[1])
         self._asked = np.zeros(len(places))
         coarseness = min(math.hypot(*drift.model.spread) / 0.15, 1.0)
         self._settle_s = drift.model.reaction_s + _LANDING_S
@@ -57,16 +60,19 @@ class Cue:
         enough = len(self._samples) >= _LEAST_SAMPLES
         if shown_s < self._place_s + (0 if enough else _BLINK_S):
             return
+        here = (self._places == self.place).all(axis=1)
         fixation = Fixation.of(self._samples, shown_s) if enough else None
         if fixation and np.abs(fixation.centre - 0.5).max() < _WILD:
             self._looks.append((self.place, fixation.centre))
-            self.drift.learn(fixation, Candidates.surely(self.place))
+            if self._asked[here].any() or not self._is_surprise(fixation):  # a stray look gets a second chance
+                self.drift.learn(fixation, Candidates.surely(self.place))
         else:
             self._unseen += 1
-        self._asked[(self._places == self.place).all(axis=1)] += 1
+        self._asked[here] += 1
         needs = (self.drift.doubt(self._places) / np.maximum(self.drift.noise, _KNOWN))[
             :, : 1 + self.drift.model.vertical
         ].max(axis=1)
+        needs[self._must_see & (self._asked == 0)] += 1
         needs[self._asked >= _MOST_ASKS] = 1e-3
         self.answer = self._answer(known=needs.max() < 1)
         # Far from the last place, and from side to side, so that following is plain to see.
@@ -79,6 +85,11 @@ class Cue:
         change = self.drift.model.expected(self._places) - before.model.expected(self._places)
         return bool((np.abs(change) > 1.5 * np.maximum(before.noise, _KNOWN)).any())
 
+    def _is_surprise(self, fixation: Fixation) -> bool:
+        miss = np.abs(fixation.centre - self.drift.model.expected(self.place))
+        usual = np.hypot(self.drift.doubt(np.array([self.place])), self.drift.noise)
+        return bool((miss > np.maximum(_SURPRISE_SDS * usual, _CLEAR_SACCADE)).any())
+
     def _show(self, place: ScreenPoint, t: float) -> None:
         self.place, self._shown_t = place, t
         self._samples: list[ScreenPoint] = []
@@ -86,13 +97,17 @@ class Cue:
     def _answer(self, known: bool) -> Answer:
         if self._unseen >= _LEAST_PLACES + len(self._looks) // 2:
             return Answer.IGNORED
-        if len(self._looks) < _LEAST_PLACES:
+        # A second look at a place takes the first one's place, unless there are too few places to judge by.
+        looks = self._looks if len(self._places) < 2 * _LEAST_PLACES else list(dict(self._looks).items())
+        if len(looks) < _LEAST_PLACES:
             return Answer.AWAITED
-        shown, seen = (np.array(column) for column in zip(*self._looks, strict=True))
-        odds, last = following_odds(shown, seen), len(self._looks) >= _MOST_PLACES
+        shown, seen = (np.array(column) for column in zip(*looks, strict=True))
+        odds, last = following_odds(shown, seen), self._asked.sum() >= min(_MOST_PLACES, _MOST_ASKS * len(self._places))
         if odds > _FOLLOWED and (known or last):
             return Answer.FOLLOWED
-        return Answer.IGNORED if odds < _IGNORED or last else Answer.AWAITED
+        # Three looks that differ are too few to tell a stray one from the rest.
+        can_tell = len(shown) > _LEAST_PLACES or np.ptp(seen[:, 0]) < _CLEAR_SACCADE / 2
+        return Answer.IGNORED if last or (odds < _IGNORED and can_tell) else Answer.AWAITED
 
 
 def following_odds(shown: Floats, seen: Floats) -> float:

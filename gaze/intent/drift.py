@@ -107,7 +107,9 @@ class Drift:
         self.suspect_shift(_SHIFT_CHANCE)
 
     def learn(self, fixation: Fixation, meant: Candidates) -> None:
-        shares = blend(meant.places, ANCHORS)
+        # Nobody knows how a person spreads their looks over an area, so those say nothing of the stretch.
+        is_spot = (meant.extents == 0).all(axis=1)
+        shares = blend(np.where(is_spot[:, None], meant.places, 0.5), ANCHORS)
         # Shaped (guess, axis, candidate), with a last axis for the anchor where there is one.
         pulls = shares @ self._covariances
         doubts = (pulls * shares).sum(axis=3)
@@ -126,7 +128,7 @@ class Drift:
         self._weights = np.maximum(self._weights * evidence / (self._weights @ evidence), 1e-12)
 
         # Only a look at one definite spot shows how far a fixation lands from where it was aimed.
-        definite = self._weights[:, None, None] * blame * (meant.extents == 0).T
+        definite = self._weights[:, None, None] * blame * is_spot
         own_miss = (misses * noises / variances) ** 2 + doubts * noises / variances
         spread = np.square(self.model.spread)
         seen = own_miss + (1 - _FIXATION_SHARE**2) / 0.5 * fixation.jitter[:, None] ** 2

@@ -41,6 +41,12 @@ class GazeModel:
         points = np.asarray(targets, dtype=float).reshape(-1, 2)
         return points + blend(points, self.anchors) @ np.array(self.biases) if self.anchors else points
 
+    def unbiased(self, vertical: bool) -> Self:
+        """For a tracker that is right on average, or without `vertical`, right across and always at mid-height."""
+        grid = tuple((u, v) for u in (0.1, 0.5, 0.9) for v in (0.1, 0.5, 0.9))
+        biases = tuple((0.0, 0.0 if vertical else 0.5 - v) for _, v in grid)
+        return replace(self, anchors=grid, biases=biases, vertical=vertical)
+
     @property
     def vertical_margin(self) -> float:
         """How far a look up or down lands from a look at the middle, in spreads, going by the poorer of the two."""

@@ -3,6 +3,7 @@ import statistics
 
 import pytest
 
+from gazearm.control.interaction.reasons import Waiting
 from gazearm.control.messages import TICK_S, Order
 from gazearm.control.scene import Scene
 from gazearm.control.settings import Settings
@@ -260,3 +261,63 @@ def test_the_operator_can_take_the_object_only_while_the_arm_is_paused(run, pres
         rig.order(Order(kind))
         run(rig, rig.rest, 0.5)
         assert rig.firmware.held == held
+
+
+@pytest.mark.parametrize("mode", ["steer", "step"])
+def test_each_press_of_the_switch_is_a_fresh_choice(run, travel, mode):
+    rig = Rig(mode, (200, -150), settings=Settings(select_by="switch", speed_mm_s=15))
+    assert travel(run(rig, rig.arrow(0, 1), 8)) == 0 and rig.controller.reason == Waiting.FOR_ARROW
+    for _ in range(3):
+        rig.order(Order("switch"))
+        assert travel(run(rig, rig.arrow(0, 1), 7)) > 15
+
+
+def test_a_long_look_in_play_does_not_deaden_a_side_of_two_pictures(run, travel):
+    rig = Rig("play")
+    run(rig, (0.14, 0.5), 8)
+    rig.order(Order("configure", settings=Settings(directions=2)))
+    rig.order(Order("start"))
+    assert travel(run(rig, (0.14, 0.5), 1.5)) > 20
+
+
+def test_a_hold_that_ran_out_beside_a_hand_stays_ended_and_says_so(run, travel):
+    rig = Rig(start=(235, -100))
+    assert travel(run(rig, rig.rest, 1, hands=[(300, -100, 40)])) == 0
+    assert travel(run(rig, rig.arrow(0, 1), 7, hands=[(300, -100, 40)]) + run(rig, rig.arrow(0, 1), 2)) == 0
+    assert rig.controller.reason == Waiting.HOLD_RAN_OUT and rig.controller.interface.needs_look_away
+    run(rig, rig.rest, 0.5)
+    assert travel(run(rig, rig.arrow(0, 1), 1.5)) > 20
+
+
+def offered_a_trip(rig, goal=(200, 180)):
+    while rig.button("confirm") is None:
+        rig.step(rig.on_screen(*goal))
+    return rig.button("confirm")
+
+
+def test_a_pointer_parked_on_the_tick_does_not_take_up_a_trip_again(run, travel):
+    rig = Rig("point", (200, -150), [(200, 180)], settings=Settings(speed_mm_s=20))
+    tick = offered_a_trip(rig)
+    assert travel(run(rig, tick, 2.5)) > 5
+    run(rig, None, 2)
+    assert travel(run(rig, tick, 15)) == 0
+
+
+@pytest.mark.parametrize(("pause_s", "goes"), [(0, True), (3.6, False)])
+def test_coarse_gaze_confirms_a_trip_with_two_ticks_one_straight_after_the_other(run, travel, pause_s, goes):
+    rig = Rig("point", (200, -150), [(200, 180)], gaze_model=GazeModel(spread=(0.04, 0.05)))
+    first = offered_a_trip(rig)
+    assert travel(run(rig, first, 1.2)) == 0 and (second := rig.button("confirm")) != first
+    run(rig, rig.rest, pause_s)
+    assert (travel(run(rig, second, 2)) > 0) == goes
+
+
+def test_a_new_reach_is_as_quick_as_the_first(run):
+    rig, times_s = Rig(start=(230, -120), objects=[(230, 120), (230, -120)]), []
+    for goal in ((230, 120), (230, -120)):
+        began_t = rig.t
+        while math.dist(rig.tip, goal) > 10:
+            rig.step(rig.arrow(0, goal[1]))
+        times_s.append(rig.t - began_t)
+        run(rig, rig.rest, 1)
+    assert times_s[1] < times_s[0] + 0.3

@@ -10,7 +10,7 @@ import pytest
 
 from gazearm.errors import InputError
 from gazearm.gaze import CalibrationError, GazeEstimator
-from gazearm.gaze.calibration.drift import MAX_CORRECTION
+from gazearm.gaze.estimator import MAX_CORRECTION
 
 BETWEEN = [(0.3, 0.3), (0.7, 0.25), (0.25, 0.75), (0.8, 0.7)]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from gazearm.errors import InputError
 from gazearm.gaze.calibration.gathering import Gathering
 from gazearm.gaze.calibration.model import EyeModel
 from gazearm.gaze.calibration.procedure import Calibration
-from gazearm.gaze.calibration.validation import cross_validate, validate
+from gazearm.gaze.calibration.validation import fit_and_judge, validate
 from gazearm.gaze.estimator import GazeEstimator
 from gazearm.gaze.face.features import Eye, Features
 from gazearm.gaze.intent.model import GazeModel, ScreenPoint, split_reactions
@@ -173,7 +172,8 @@ class _FaceRun:
             estimator.recentre(self.steps.looks[0], self.steps.points[0])
             return Outcome(counts_as, True, "Re-centred.", calibration=estimator.calibration)
         if self.purpose == "calibrate":
-            estimator, validation = self.steps.finish(), cross_validate(self.steps, self._aspect)
+            fitted, validation = fit_and_judge(self.steps.gathered, self.steps.eye, self._aspect)
+            estimator = GazeEstimator(calibration=fitted)
         else:
             validation = validate(estimator, self.steps, self._aspect)
         if not validation.usable:
@@ -182,7 +182,8 @@ class _FaceRun:
             [(target, [(t, *estimator.predict(seen)) for t, seen in frames]) for target, _, frames in self._recorded]
         )
         model = GazeModel.from_looks([(region.target, region.samples) for region in validation.regions], reaction_s)
+        assert estimator.calibration
         if self.purpose == "calibrate":
             # These errors come from fits that each left a point out. The full fit has their scatter, not their bias.
-            model = replace(model, biases=((0.0, 0.0),) * len(model.anchors))
+            model = model.unbiased(vertical=estimator.calibration.axes[1].measured)
         return Outcome(counts_as, True, validation.summary, model, estimator.calibration, validation)
