@@ -20,12 +20,12 @@ def start_delay_s(seed, watching_s):
     """From the gaze landing on an arrow to the arm's first motion."""
     condition = Condition(IMPAIRED)
     scene, goal, _ = lay_out(condition, seed)
-    rig, eyes = calibrated_rig(condition, scene, seed)
+    rig, look = calibrated_rig(condition, scene, seed)
     for _ in range(round(watching_s / TICK_S)):
         rig.step(rig.rest)
     start, ticks = rig.tip, 0
     while rig.tip == start and ticks < 300:
-        rig.step(eyes.look(rig.arrow(goal[0] - start[0], goal[1] - start[1])))
+        rig.step(look(rig.arrow(goal[0] - start[0], goal[1] - start[1])))
         ticks += 1
     return ticks * TICK_S - IMPAIRED.reaction_s
 

@@ -13,8 +13,8 @@ from gazearm.control.interaction.selection import Moment
 from gazearm.gaze.intent.decoder import MIN_SPREAD, OFF_SCREEN_MARGIN, IntentDecoder
 from gazearm.gaze.intent.model import GazeModel, ScreenPoint
 
-_SHORT_S, _LONG_S = 2.1, 4.0
-_UNBROKEN, _STEADY = 0.9, 0.72  # shares of the time. The second leaves room for a look away and back
+_SHORT_S, _LONG_S = 2.25, 4.0
+_UNBROKEN, _STEADY = 0.92, 0.72  # shares of the time. The second leaves room for a look away and back
 _IN_COLUMN = 0.8
 _STARE_SPREADS = 2.0
 _SHAKE_STEPS, _WILD_SHAKE = 6.0, 0.035
@@ -51,7 +51,7 @@ class _Stare:
 
     def leans_out(self, share: float) -> bool:
         """Whether it is at least this share of the way from the middle to the control."""
-        return self.to_centre > max(1.0, share * (self.to_centre + self.to_control))
+        return self.to_centre > max(_ON_SPREADS, share * (self.to_centre + self.to_control))
 
 
 class Lostness:
@@ -118,16 +118,16 @@ class Lostness:
             return None
         if stare.steadiness < _STEADY:  # gaze that is too wild to stare still shows where it keeps to
             confusable = stare.is_wild and stare.to_control < _CONFUSABLE_SPREADS
-            return stare.control if confusable or stare.leans_out(0.28 if stare.is_wild else 0.5) else None
+            return stare.control if confusable or stare.leans_out(0.32 if stare.is_wild else 0.55) else None
         # A stare at the middle is only a rest, unless a control may be landing there.
         may_be_control = stare.to_control < _CONFUSABLE_SPREADS or (was_steering and decoder.is_in_doubt)
-        if may_be_control or stare.leans_out(0.18 + 0.2 * engagement.roaming):
+        if may_be_control or stare.leans_out(0.2 + 0.25 * engagement.roaming):
             return stare.control
         # Or once after a drive, if it left the arm short of every object, or the error has been changing.
         sights = expected().sights
         left_short = bool(sights) and min(math.dist(tip, sight) for sight in sights) > _AT_SIGHT
         change = np.abs(decoder.model.expected(CENTRE) - self._checked_model.expected(CENTRE)).max()
-        is_time = _RESTED_S < now.t - self._moved_t < 2 * _RESTED_S and self._patience < 2 and engagement.roaming < 1
+        is_time = _RESTED_S < now.t - self._moved_t < 2 * _RESTED_S and was_steering
         return stare.control if is_time and (left_short or change > _CHANGED) else None
 
     def _stare(

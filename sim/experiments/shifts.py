@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from gazearm.control.scene.geometry import Point
 from gazearm.errors import InputError
-from gazearm.sim.experiments.baselines import Baseline, stand_alone
 from gazearm.sim.experiments.trials import (
     GOAL_DISTANCE_MM,
     OBJECT_SPACING_MM,
     Condition,
     Outcome,
     attempt,
+    calibrated_rig,
     draw_place,
     lay_out,
 )
@@ -31,14 +31,8 @@ def shifted(condition: Condition, sittings: Sequence[Sitting], seed: int) -> tup
     """
     first = replace(condition, task="reach", limit_s=min(condition.limit_s, 30))
     scene, goal, _ = lay_out(first, seed)
-    rig = Rig(scene=scene, settings=condition.settings, mode_factory=condition.mode_factory)
     eyes = Eyes(condition.person.individual(seed), seed, ReplayedError(sittings, random.Random(f"replay {seed}")))
-    look: Look = eyes.look
-    if isinstance(condition.mode_factory, Baseline):
-        look = stand_alone(condition.mode_factory, rig, look)
-    else:
-        rig.calibrate(look)
-    eyes.calibrated()
+    rig, look = calibrated_rig(condition, scene, seed, eyes)
     attempt(first, rig, look, Outcome(seed, goal), goal)
     eyes.shift()
     return rig, look

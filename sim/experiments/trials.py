@@ -14,6 +14,7 @@ from gazearm.control.settings import Settings
 from gazearm.errors import InputError
 from gazearm.gaze.intent.model import ScreenPoint
 from gazearm.sim.experiments.arrival import STILL_MM_S, Arrival
+from gazearm.sim.experiments.baselines import Baseline
 from gazearm.sim.people.behaviour import ARRIVAL_MM, Watcher, random_place
 from gazearm.sim.people.eyes import Eyes
 from gazearm.sim.people.mind import Mind
@@ -108,24 +109,28 @@ def lay_out(condition: Condition, seed: int) -> tuple[Scene, Point, Point]:
     return scene, goal, far_place(goal, OBJECT_SPACING_MM) if condition.task == "fetch" else goal
 
 
-def calibrated_rig(condition: Condition, scene: Scene, seed: int) -> tuple[Rig, Eyes]:
+def calibrated_rig(condition: Condition, scene: Scene, seed: int, eyes: Eyes | None = None) -> tuple[Rig, Look]:
     rig = Rig(scene=scene, settings=condition.settings, mode_factory=condition.mode_factory)
-    eyes = Eyes(condition.person.individual(seed), seed)
-    rig.calibrate(eyes.look)
+    eyes = eyes or Eyes(condition.person.individual(seed), seed)
+    look: Look = eyes.look
+    if isinstance(condition.mode_factory, Baseline):
+        look = condition.mode_factory.decoding(rig.controller.layout, look)
+    else:
+        rig.calibrate(look)
     eyes.calibrated()
     rig.step(None)
-    return rig, eyes
+    return rig, look
 
 
 def run_trial(condition: Condition, seed: int, keep_path: bool = False) -> Outcome:
     scene, goal, destination = lay_out(condition, seed)
     try:
-        rig, eyes = calibrated_rig(condition, scene, seed)
+        rig, look = calibrated_rig(condition, scene, seed)
     except InputError:
         if not condition.person.replays_traces:
             raise
         return Outcome(seed, goal, time_s=condition.limit_s)  # a real recording that is too poor to calibrate on
-    return attempt(condition, rig, eyes.look, Outcome(seed, goal), destination, keep_path)
+    return attempt(condition, rig, look, Outcome(seed, goal), destination, keep_path)
 
 
 def attempt(
