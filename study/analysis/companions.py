@@ -69,12 +69,17 @@ def screen_rows(log: Log) -> Iterator[Row]:
             continue
         stored, plan = log.setup(trial["segment"]), trial["plan"]
         setup = stored_setup(stored)
-        layout = Layout(setup.scene, setup.settings, setup.aspect, setup.gaze_model.vertical)
+        layout = Layout(setup.scene, setup.settings, setup.aspect, setup.gaze_model.vertical, setup.activity)
         view, (half_u, half_v) = layout.overview, layout.overview.half_size
         corners = {"view_top_left": (0.5 - half_u, 0.5 - half_v), "view_bottom_right": (0.5 + half_u, 0.5 + half_v)}
         marked = {name: place for name in ("start", "target", "destination") if (place := getattr(plan, name))}
         on_table = marked | {name: view.to_table(*corner) for name, corner in corners.items()}
-        places = layout.arrows | layout.slots | {name: view.to_screen(*place) for name, place in on_table.items()}
+        places = (
+            layout.arrows
+            | layout.slots
+            | layout.spots
+            | {name: view.to_screen(*place) for name, place in on_table.items()}
+        )
         width_px, height_px = stored.get("window_px", (None, None))
         window = {"aspect": setup.aspect, "window_width_px": width_px, "window_height_px": height_px}
         for name, (u, v) in places.items():

@@ -27,10 +27,10 @@ VARIABLES = {
     "attempt": Variable("integer", "1, or more after a redo or an interruption"),
     "counts": Variable("0 or 1", "1 for the attempt at a measured trial that the report and wide.csv use"),
     "redone": Variable("0 or 1", "1 if the operator set this attempt aside"),
-    "task": Variable("text", "reach, pick-and-place, two-pictures, pointing or free"),
+    "task": Variable("text", "reach, pick-and-place, two-pictures, pointing, activity or free"),
     "outcome": Variable(
         "text",
-        "arrived, timed_out, missed (pointing), skipped, abandoned (for a redo), interrupted, or ended (free use)",
+        "arrived, timed_out, missed, skipped, abandoned (for a redo), interrupted, or ended (free use)",
     ),
     "success": Variable("0 or 1", "1 if it arrived and 0 if it timed out or missed; otherwise empty"),
     "time_s": Variable("number", "Completion time from the cue, without pauses; the time limit if it timed out"),
@@ -82,6 +82,7 @@ VARIABLES = {
     "visit": Variable("integer", "The visit, from 1"),
     "distance_mm": Variable("number", "Planned straight distance to the target, and on to its destination"),
     "width_mm": Variable("number", "A pointing target's width"),
+    "routine": Variable("text", "The picture that was to be chosen, in an activity"),
     "first_move_s": Variable("number", "From the cue until the tip first moved, without pauses"),
     "movement_s": Variable("number", "From the tip's first move to its last, without pauses"),
     "wrong_selections": Variable(
@@ -127,7 +128,7 @@ COLUMNS = {
         "directions speed_mm_s dwell_s settings_changed calibration_error real_arm start_x_mm start_y_mm target_x_mm "
         "target_y_mm destination_x_mm destination_y_mm session visit distance_mm width_mm first_move_s movement_s "
         "wrong_selections reversals cues end_x_mm end_y_mm amplitude_mm end_along_mm end_across_mm "
-        f"{' '.join(f'stops_{cause}' for cause in StopCause)} cue_utc cue_monotonic_s",
+        f"{' '.join(f'stops_{cause}' for cause in StopCause)} cue_utc cue_monotonic_s routine",
         "samples.csv": f"{_TRIAL} since_cue_s timed state gaze_u gaze_v gaze_age_s intent intent_belief x_mm y_mm "
         "z_mm holding hand_in_view visit utc monotonic_s",
         "events.csv": "simulated participant session session_s position attempt since_cue_s source kind text "

@@ -120,14 +120,14 @@ class Figures:
             image = axes.imshow(
                 shares, "gist_heat_r", scale, extent=(0, 1, 1, 0), aspect=1 / setup.aspect, interpolation="none"
             )
-            layout = Layout(setup.scene, setup.settings, setup.aspect)
+            layout = Layout(setup.scene, setup.settings, setup.aspect, activity=setup.activity)
             half_u, half_v = layout.overview.half_size
             axes.add_patch(
                 Rectangle(
                     (0.5 - half_u, 0.5 - half_v), 2 * half_u, 2 * half_v, fill=False, edgecolor="0.35", linewidth=0.6
                 )
             )
-            for place in layout.arrows.values():
+            for place in (layout.arrows | layout.spots).values():
                 axes.plot(
                     *place,
                     "o",

@@ -42,6 +42,8 @@ def manner(log: Log, trial: dict[str, Any], setup: dict[str, Any]) -> dict[str, 
                 stops[cause[0] if cause else None] += 1
             elif kind == "cued":
                 found["cues"] = found.get("cues", 0) + 1
+            elif plan.routine and kind == "selected":
+                found["wrong_selections"] = found.get("wrong_selections", 0) + (detail not in (plan.routine, "more"))
             elif goal and kind == "selected" and detail in ways:
                 wrong += _along(tip, goal, (tip[0] + ways[detail][0], tip[1] + ways[detail][1])) <= 0
             elif goal and (kind, detail) == ("selected", "place"):

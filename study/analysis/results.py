@@ -64,11 +64,13 @@ def trial_rows(log: Log) -> list[Row]:
         plan, arrived = trial["plan"], trial["outcome"] == "arrived"
         row = identity(trial) | {key: trial[key] for key in ("outcome", "redone", *_MEASURES)} | {"task": plan.task}
         row["success"] = int(arrived) if trial["outcome"] in COMPLETED else None
-        row["path_efficiency"] = trial["straight_mm"] / trial["path_mm"] if arrived and trial["path_mm"] else None
+        row["path_efficiency"] = (
+            trial["straight_mm"] / trial["path_mm"] if arrived and trial["path_mm"] and not plan.routine else None
+        )
         row["time_limit_s"] = plan.limit_s
         way = [place for place in (plan.start, plan.target, plan.destination) if place]
-        row["distance_mm"] = plan.distance_mm or (sum(map(math.dist, way, way[1:])) if way else None)
-        row["width_mm"] = plan.width_mm
+        row["distance_mm"] = plan.distance_mm or (sum(map(math.dist, way, way[1:])) if way[1:] else None)
+        row["width_mm"], row["routine"] = plan.width_mm, plan.routine
         if log.protocol:
             row |= {f"level_{name}": level for name, level in log.protocol.condition(plan.condition).levels.items()}
         for name in ("start", "target", "destination"):

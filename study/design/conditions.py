@@ -28,7 +28,7 @@ class Condition(FileModel):
     """What is left out is the participant's own setting, or for `memory` the scene's."""
 
     name: Name
-    task: Literal["reach", "pick-and-place", "two-pictures", "pointing"] = "reach"
+    task: Literal["reach", "pick-and-place", "two-pictures", "pointing", "activity"] = "reach"
     mode: str = "steer"
     assistance: float = Field(default=1.0, ge=0, le=1)
     memory: Literal[Memory, "scene"] = "scene"
@@ -36,6 +36,7 @@ class Condition(FileModel):
     speed_mm_s: float | None = Field(default=None, ge=10, le=100)
     settings: dict[str, Any] = Field(default_factory=dict)  # every other setting, which a file gives beside these
     scene: str | None = None
+    activity: str | None = None
     practice: int = Field(default=0, ge=0, le=50)
     trials: int = Field(default=0, ge=0, le=200)
     targets: tuple[Target, ...] = Field(default=(), max_length=200)
@@ -60,8 +61,8 @@ class Condition(FileModel):
         except ValidationError as error:
             first = error.errors()[0]
             raise ValueError(f"{' '.join(map(str, first['loc']))}: {first['msg']}") from error
-        if "eye" in settings:
-            raise ValueError("the eye is part of a person's calibration, so choose it in the console")
+        if calibrated := {"eye", "area"} & set(settings):
+            raise ValueError(f"the {min(calibrated)} is part of a person's calibration, so choose it in the console")
         own = {key: value for key, value in table.items() if plain_key(key) in cls.model_fields}
         passed_on = {key: settings.pop(key) for key in _PASSED_ON & set(settings)}
         return own | passed_on | {"settings": settings}
@@ -82,6 +83,8 @@ class Condition(FileModel):
             raise ValueError("play goes nowhere in particular, so it cannot do a task; choose another mode")
         if (self.task == "pointing") != bool(self.sizes) or bool(self.distances_mm) != bool(self.widths_mm):
             raise ValueError('task = "pointing", distances_mm and widths_mm go together')
+        if (self.task == "activity") != bool(self.activity) or (self.activity and self.scene):
+            raise ValueError('task = "activity" and activity = NAME go together, and it brings its own scene')
         if not self.measured:
             raise ValueError("give the number of measured trials, such as trials = 2, or list its targets")
         if self.sizes and (self.measured % len(self.sizes) or self.measured < 3 * len(self.sizes)):
@@ -89,13 +92,13 @@ class Condition(FileModel):
             raise ValueError(f"trials must be a multiple of {count}, from {3 * count}, for each distance and width")
         if self.sizes and 2 * max(self.widths_mm) > min(self.distances_mm):
             raise ValueError("each distance must be at least twice each width")
-        if self.targets and self.task in ("two-pictures", "pointing"):
+        if self.targets and self.task in ("two-pictures", "pointing", "activity"):
             raise ValueError(f"{self.task} places its own targets; remove the list")
         if self.task == "reach" and any(target.to for target in self.targets):
             raise ValueError("a reach has no 'to'; remove it, or set task = \"pick-and-place\"")
         if self.task == "two-pictures" and (self.directions not in (None, 2) or self.mode == "point"):
             raise ValueError("two-pictures has two arrows; remove directions, and use a mode that has arrows")
-        if self.task != "two-pictures" and self.directions == 2:
+        if self.task not in ("two-pictures", "activity") and self.directions == 2:
             raise ValueError('two directions reach only left and right; set task = "two-pictures"')
         return self
 

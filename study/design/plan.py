@@ -29,6 +29,7 @@ class Plan:
     visit: int = 1
     distance_mm: float | None = None  # these two are a pointing trial's, as the protocol gives them
     width_mm: float | None = None
+    routine: str | None = None  # the picture to choose, in an activity
 
     @property
     def target(self) -> Point | None:

@@ -98,7 +98,8 @@ class Protocol(FileModel):
         def changed(condition: Condition) -> Condition:
             file, _, name = condition.mode.rpartition(":")
             mode = f"{renamed(file)}:{name}" if is_own(condition.mode) else condition.mode
-            return condition.model_copy(update={"mode": mode, "scene": condition.scene and renamed(condition.scene)})
+            others = {key: renamed(value) for key in ("scene", "activity") if (value := getattr(condition, key))}
+            return condition.model_copy(update={"mode": mode} | others)
 
         groups = tuple(group.model_copy(update={"person": renamed(group.person)}) for group in self.groups)
         files = {"scene": renamed(self.scene), "groups": groups, "conditions": tuple(map(changed, self.conditions))}

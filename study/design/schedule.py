@@ -9,6 +9,8 @@ from typing import Any
 
 from gazearm.control.interaction.layout import Layout
 from gazearm.control.messages import Setup
+from gazearm.control.play.legs import misfit
+from gazearm.control.play.playset import Playset, load_playset
 from gazearm.control.safety.gate import Gate
 from gazearm.control.scene import Scene, load_scene
 from gazearm.control.scene.geometry import Point
@@ -37,7 +39,10 @@ class Planner:
         self.protocol, self.scene = protocol, scene
         protocol.check_speeds(Gate(Setup(scene)).top_speed_mm_s)
         by_name = {name: Table(protocol, _varied(scene, name)) for name in {each.scene for each in protocol.conditions}}
-        self.tables = {condition.name: by_name[condition.scene] for condition in protocol.conditions}
+        self.tables = {
+            each.name: _with_activity(protocol, scene, each.activity) if each.activity else by_name[each.scene]
+            for each in protocol.conditions
+        }
         for condition in protocol.conditions:
             self.tables[condition.name].check(condition)
         self.sample = self.plans("", 0)[0]
@@ -83,6 +88,18 @@ def table_changes(now: Scene, wanted: Scene) -> dict[str, Any]:
     return {key: getattr(wanted, key) for key in ("obstacles", "keep_out") if getattr(now, key) != getattr(wanted, key)}
 
 
+def _with_activity(protocol: Protocol, scene: Scene, name: str) -> "Table":
+    activity = load_playset(name)
+    if len(activity.routines) < 2 or activity.pen:
+        raise InputError(f"The activity '{name}' cannot be a task, which needs two or more routines and no pen.")
+    scene = activity.laid_on(scene)
+    if trouble := next(
+        filter(None, (misfit(each, Setup(scene, activity=activity)) for each in activity.routines)), None
+    ):
+        raise InputError(trouble)
+    return Table(protocol, scene, activity)
+
+
 def _varied(scene: Scene, name: str | None) -> Scene:
     """The study's own bounds, heights, limits, camera and keep-out zones hold in every condition."""
     if name is None:
@@ -95,8 +112,8 @@ def _varied(scene: Scene, name: str | None) -> Scene:
 class Table:
     """Lays trials out on one scene."""
 
-    def __init__(self, protocol: Protocol, scene: Scene) -> None:
-        self.protocol, self.scene = protocol, scene
+    def __init__(self, protocol: Protocol, scene: Scene, activity: Playset | None = None) -> None:
+        self.protocol, self.scene, self.activity = protocol, scene, activity
         carries = any(condition.task == "pick-and-place" for condition in protocol.conditions)
         radius_mm = max((item.radius_mm for item in scene.objects), default=12.5)
         self._spacing_mm = max(OBJECT_SPACING_MM, 2 * radius_mm + 20)
@@ -121,13 +138,21 @@ class Table:
         """A condition's practice, and then its measured trials."""
         plans: list[Plan] = []
         for count, measured in ((condition.practice, False), (condition.measured, True)):
-            variants = _shuffled(condition.sizes or [0, 1], count, random.Random(f"{seed} {measured} variants"))
+            variants = _shuffled(
+                condition.sizes or self._on_offer(condition) or [0, 1],
+                count,
+                random.Random(f"{seed} {measured} variants"),
+            )
             for number, variant in enumerate(variants, 1):
                 rng = random.Random(f"{seed} {measured} {number}")
                 phase: Any = "measured" if measured else "practice"
                 plan = Plan(0, condition.name, phase, number, condition.task, condition.time_limit_s, self.scene.start)
                 if condition.task == "pointing":
                     plan = self._pointing(rng, replace(plan, start=plans[-1].target) if plans else plan, *variant)
+                elif self.activity:
+                    plan = replace(
+                        plan, routine=variant, objects=tuple((each.x, each.y) for each in self.scene.objects)
+                    )
                 elif condition.task == "two-pictures":
                     plan = replace(plan, objects=self._one_each_side(rng), target_object=variant)
                 else:
@@ -136,6 +161,11 @@ class Table:
                     plan = replace(plan, objects=objects, target_object=target, destination=destination)
                 plans.append(plan)
         return plans
+
+    def _on_offer(self, condition: Condition) -> list[str]:
+        """The routines whose pictures are on the screen as a trial begins."""
+        count = min(Settings(**condition.fixed).pictures, condition.directions or 4)
+        return [routine.name for routine in self.activity.routines[:count]] if self.activity else []
 
     def _pointing(self, rng: random.Random, plan: Plan, distance_mm: float, width_mm: float) -> Plan:
         assert plan.start

@@ -19,7 +19,7 @@ LOG_NAME = "log.sqlite"
 COMPLETED = ("arrived", "timed_out", "missed")
 
 _LAST_TICK = 2**62
-_LAYOUT = ("start", "objects", "target_object", "destination", "visit", "distance_mm", "width_mm")
+_LAYOUT = ("start", "objects", "target_object", "destination", "visit", "distance_mm", "width_mm", "routine")
 
 
 def log_path(file_or_folder: Path) -> Path:
@@ -200,5 +200,5 @@ def _plan(row: dict[str, Any]) -> Plan:
         objects=tuple(map(tuple, layout["objects"])),
         target_object=layout["target_object"],
         destination=layout["destination"] and tuple(layout["destination"]),
-        **{key: layout[key] for key in ("visit", "distance_mm", "width_mm") if key in layout},
+        **{key: layout[key] for key in ("visit", "distance_mm", "width_mm", "routine") if key in layout},
     )

@@ -82,6 +82,8 @@ class Referee:
             arrived |= self._completes(event)
         if arrived:
             return "arrived"
+        if plan.routine and (played := [event.detail for event in events if event.kind == "arrived"]):
+            return "arrived" if played[0] == plan.routine else "missed"
         if plan.task == "pointing" and was_timed and (outcome := self._pointed(before, elapsed_s)):
             return outcome
         if plan.limit_s is None or measures.time_s < plan.limit_s - 1e-6:

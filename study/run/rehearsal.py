@@ -10,6 +10,7 @@ from pathlib import Path
 from gazearm.control import own_code
 from gazearm.control.controller import Controller
 from gazearm.control.messages import TICK_S, Command, Event, Observation, Order, Setup
+from gazearm.control.play.playset import MORE
 from gazearm.control.scene import Scene, load_scene
 from gazearm.control.settings import Settings
 from gazearm.errors import InputError
@@ -48,6 +49,8 @@ def rehearse(
     """An unfinished rehearsal of this protocol at `path` is resumed, any other replaced, and a real log refused."""
     planner = Planner(protocol, load_scene(protocol.scene))
     protocol.load_modes(live=False)
+    if any(Settings(**protocol.settings(condition.name)).scans for condition in protocol.conditions):
+        raise InputError("Simulated people cannot scan. Rehearse a copy of the protocol that selects by dwell.")
     people = {group.name: load_person(group.person) for group in protocol.groups}
     for person in people.values():
         Mind(person, 0)  # a faulty model is refused before anything is replaced
@@ -135,7 +138,6 @@ class _Sitting:
         recorder.note_calibration(course, "calibration", self._calibrated, rig.controller.setup.aspect)
 
     def run(self, plan: Plan) -> None:
-        assert plan.target
         rig, recorder = self.rig, self._recorder
         scene = self._planner.scene_of(plan)
         if not (self._last and runs_on(self._last, self._outcome, plan, rig.tip)):
@@ -150,7 +152,12 @@ class _Sitting:
         looks: deque[ScreenPoint] = deque(maxlen=round((self._person.reaction_s + _PRESSES_AFTER_S) / TICK_S))
         while recorder.prepared or recorder.referee:
             behaviour.see(rig.tip)
-            meant = behaviour.fetch(plan.target, plan.destination) if plan.destination else behaviour.reach(plan.target)
+            if plan.target is None:  # an activity
+                meant = rig.cue or rig.choices.get(plan.routine or "") or rig.choices.get(MORE) or rig.rest
+            elif plan.destination:
+                meant = behaviour.fetch(plan.target, plan.destination)
+            else:
+                meant = behaviour.reach(plan.target)
             looks.append(meant)
             if setup.settings.select_by == "switch" and looks.count(meant) == looks.maxlen and meant != rig.rest:
                 rig.order(Order("switch"))
@@ -166,7 +173,14 @@ class _Sitting:
         was = self.rig.controller.setup
         model = was.gaze_model if self._last and plan.block == self._last.block else self._calibrated
         self._last = plan
-        return replace(was, scene=scene, settings=Settings(**self._protocol.settings(plan.condition)), gaze_model=model)
+        activity = self._planner.tables[plan.condition].activity
+        return replace(
+            was,
+            activity=activity,
+            scene=scene,
+            settings=Settings(**self._protocol.settings(plan.condition)),
+            gaze_model=model,
+        )
 
     def _go_to_start(self, plan: Plan, scene: Scene) -> None:
         assert plan.start

@@ -215,6 +215,20 @@ def test_pointing_runs_on_by_itself_with_markers_but_never_past_a_pause(lab, mon
     assert cues_t == pytest.approx(list(lab.tables()["trials"].cue_monotonic_s), abs=1e-5)
 
 
+def test_choosing_another_picture_of_an_activity_is_a_miss(lab):
+    lab = lab(conditions=[{"name": "a", "task": "activity", "activity": "knock-down", "trials": 2}])
+    lab.seat("P1")
+    for _ in range(2):
+        lab.look = (0.5, 0.5)
+        lab.cue()
+        assert lab.session.snapshot.screen["overlay"]["caption"].startswith("Choose")
+        lab.look = Screen(lab.session.controller).choices["tower"]
+        while lab.recorder.referee:
+            lab.tick()
+        lab.tick(2)
+    assert dict(lab.tables()["trials"][["routine", "outcome"]].to_numpy()) == {"tower": "arrived", "skittles": "missed"}
+
+
 def test_a_stare_never_ends_a_pointing_trial(lab):
     lab = lab(conditions=[POINTING | {"speed_mm_s": 15, "assistance": 0}])
     lab.seat("P1")

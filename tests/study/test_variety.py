@@ -116,6 +116,19 @@ def test_pointing_and_two_pictures_from_rehearsal_to_report(tmp_path):
     assert f"<td>{tables['throughput'].throughput_bits_s.mean():.2f}<" in (tmp_path / "report.html").read_text("utf-8")
 
 
+def test_an_activity_is_a_task_beside_a_reach(tmp_path):
+    conditions = [{"name": "toys", "task": "activity", "activity": "fetch", "trials": 2, "directions": 2}, LISTED[0]]
+    rehearse(
+        Protocol(order="listed", groups=[{"name": "a", "size": 1}], conditions=conditions), tmp_path / "log.sqlite"
+    )
+    trials = exported(tmp_path / "log.sqlite")["trials"]
+    assert list(trials.outcome) == ["arrived"] * 5 and sorted(trials.routine[:2]) == ["ball", "car"]
+    assert list(trials.wrong_selections[:2]) == [0, 0]
+    with open_log(tmp_path) as log:
+        write_report(log, tmp_path / "report.html")
+        assert not replay.check(log, log.trials()[0]).different
+
+
 def test_a_look_at_the_wrong_arrow_is_counted(tmp_path, monkeypatch):
     looks, reach = [(0.07, 0.5)] * 60, Behaviour.reach
     monkeypatch.setattr(Behaviour, "reach", lambda self, goal: looks.pop() if looks else reach(self, goal))

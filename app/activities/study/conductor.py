@@ -134,6 +134,8 @@ class Study(Activity):
         stage, objects = self._staging.stage(plan), self._session.controller.objects
         if stage == "placing" and not plan.width_mm:
             return {"marks": panel.marks(self._staging.scene(plan))}
+        if stage == "running" and plan.routine:
+            return {"caption": f"Choose: {plan.routine}"}
         return {"target": plan.ring(objects.places, objects.held)} if stage == "running" else {}
 
     @property

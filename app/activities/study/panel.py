@@ -81,12 +81,14 @@ def marks(scene: Scene) -> list[tuple[float, float, str]]:
 
 def trial_view(plan: Plan, scene: Scene) -> dict[str, Any]:
     objects = marks(scene)
-    target = objects[plan.target_object or 0][2]
+    target = "" if plan.target_object is None else objects[plan.target_object][2]
     task = (
         f"Move the {target} to the ring that appears once it is picked up"
         if plan.destination
         else f"Reach the {target}"
     )
+    if plan.routine:
+        task = f"Ask them to choose '{plan.routine}'"
     if plan.width_mm:
         task, objects = "Stop the tip in the ringed square, and look at the table. The next one follows by itself", []
     obstacles = [(item.x, item.y, f"obstacle of radius {item.radius_mm:g} mm") for item in scene.obstacles]

@@ -66,7 +66,7 @@ class Staging:
         await session.chores.do(self._recorder.writer.flush)
         if self._watching:
             await finished(self._watching)
-        changes: dict[str, Any] = {"scene": self.scene(plan)}
+        changes: dict[str, Any] = {"scene": self.scene(plan), "activity": self._planner.tables[plan.condition].activity}
         await session.chores.do(session.table.use, changes["scene"])
         if self.stage(plan) != "placing":
             await session.chores.do(session.table.use, session.controller.scene)
@@ -93,7 +93,7 @@ class Staging:
     def _swap(self, course: Course, plan: Plan | None, scene: Scene) -> None:
         self._watching = self._session.chores.disk.submit(self._session.table.use, scene)
         self._lay_out(plan, scene)
-        self._session.logbook.begin_segment(course, plan, scene=scene)
+        self._session.logbook.begin_segment(course, plan, scene=scene, activity=None)
 
     def _lay_out(self, plan: Plan | None, scene: Scene) -> None:
         on_screen_only = plan and plan.width_mm
