@@ -10,7 +10,7 @@ const SETTLES_MS = 1500; // for every fade to finish
 const STILL_FRAME_MS = 500;
 
 // These move with the clock, even while Python's screen stays the same.
-const animates = (screen) => screen && (screen.animates || screen.calibration || screen.cue || screen.two_pictures || screen.mode === "play");
+const animates = (screen) => screen && (screen.calibration || screen.cue || screen.two_pictures || ["play", "choose"].includes(screen.mode));
 
 // Gaze makes no input events, so the display would go to sleep. Hiding a page ends its lock, and Safari wants a gesture.
 function keepAwake(isWanted) {
