@@ -21,10 +21,9 @@ _SHAKE_STEPS, _WILD_SHAKE = 6.0, 0.035
 _ON_SPREADS, _CONFUSABLE_SPREADS = 1.2, 2.5
 _MOST_SPREAD = (0.1, 0.14)
 _SPENT_S = 0.9
-_RESTED_S = 7.0
 _AT_SIGHT, _CHANGED = 0.015, 0.05  # in screens
 _UNDER_WAY_MM = 4.0  # queued; an arm that only creeps has less
-_JUST_MOVED_S = 5.0
+_JUST_MOVED_S, _RESTED_S, _STEERED_LATELY_S = 5.0, 7.0, 14.0  # since the arm was last under way
 _FORGIVEN_AFTER_S = 4.0  # of steering, for each step of patience
 _MOST_PATIENCE = 32.0
 _EVERY_S = 0.2
@@ -52,6 +51,11 @@ class _Stare:
     def leans_out(self, share: float) -> bool:
         """Whether it is at least this share of the way from the middle to the control."""
         return self.to_centre > max(_ON_SPREADS, share * (self.to_centre + self.to_control))
+
+    def may_mean_control(self, roaming: float) -> bool:
+        if self.steadiness < _STEADY and not self.is_wild:  # they are looking about
+            return self.leans_out(0.6)
+        return self.to_control < _CONFUSABLE_SPREADS or self.leans_out(0.32 if self.is_wild else 0.2 + 0.25 * roaming)
 
 
 class Lostness:
@@ -104,8 +108,9 @@ class Lostness:
         while len(self._fruitless) > 1 and self._fruitless[1][0] <= now.t - 2 * long_s:
             self._fruitless.popleft()
 
-        was_steering = self._patience < 2 and engagement.roaming < 0.5
-        if was_steering and now.t < self._moved_t + _JUST_MOVED_S:
+        idle_s = now.t - self._moved_t
+        was_steering = self._patience < 2 and engagement.roaming < 0.5 and idle_s < _STEERED_LATELY_S
+        if was_steering and idle_s < _JUST_MOVED_S:
             stare = self._stare(now, _SHORT_S, decoder, expected)
             if stare and stare.steadiness > _UNBROKEN and stare.leans_out(0.3) and stare.to_sight > _ON_SPREADS:
                 return stare.control
@@ -116,19 +121,19 @@ class Lostness:
             stare = self._stare(now, 2 * long_s, decoder, expected)
         if stare is None:
             return None
-        if stare.steadiness < _STEADY:  # gaze that is too wild to stare still shows where it keeps to
-            confusable = stare.is_wild and stare.to_control < _CONFUSABLE_SPREADS
-            return stare.control if confusable or stare.leans_out(0.32 if stare.is_wild else 0.55) else None
-        # A stare at the middle is only a rest, unless a control may be landing there.
-        may_be_control = stare.to_control < _CONFUSABLE_SPREADS or (was_steering and decoder.is_in_doubt)
-        if may_be_control or stare.leans_out(0.2 + 0.25 * engagement.roaming):
+        if stare.may_mean_control(engagement.roaming):
             return stare.control
-        # Or once after a drive, if it left the arm short of every object, or the error has been changing.
-        sights = expected().sights
-        left_short = bool(sights) and min(math.dist(tip, sight) for sight in sights) > _AT_SIGHT
-        change = np.abs(decoder.model.expected(CENTRE) - self._checked_model.expected(CENTRE)).max()
-        is_time = _RESTED_S < now.t - self._moved_t < 2 * _RESTED_S and was_steering
-        return stare.control if is_time and (left_short or change > _CHANGED) else None
+        # A stare at the middle is only a rest, unless there is cause to think that a control may be landing there.
+        rests = was_steering and stare.steadiness >= _STEADY
+        if rests and (decoder.is_in_doubt or (idle_s > _RESTED_S and self._is_amiss(tip, decoder.model, expected()))):
+            return stare.control
+        return None
+
+    def _is_amiss(self, tip: ScreenPoint, model: GazeModel, expected: Expectation) -> bool:
+        """Whether the last drive left the arm short of every object, or the error has been changing."""
+        left_short = min((math.dist(tip, sight) for sight in expected.sights), default=0.0) > _AT_SIGHT
+        change = np.abs(model.expected(CENTRE) - self._checked_model.expected(CENTRE)).max()
+        return left_short or bool(change > _CHANGED)
 
     def _stare(
         self, now: Moment, lasting_s: float, decoder: IntentDecoder, expected: Callable[[], Expectation]

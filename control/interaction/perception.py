@@ -13,7 +13,7 @@ from gazearm.control.interaction.selection import Moment
 from gazearm.control.messages import RIDE_OUT_S, Announce, GazeSample, Observation
 from gazearm.control.routing.navigator import grid_direction
 from gazearm.gaze.intent.cue import Answer, Cue
-from gazearm.gaze.intent.decoder import REST, IntentDecoder
+from gazearm.gaze.intent.decoder import MIN_SPREAD, REST, IntentDecoder
 from gazearm.gaze.intent.drift import Candidates, Drift
 from gazearm.gaze.intent.fixations import Fixation, Fixations
 from gazearm.gaze.intent.model import Floats, GazeModel, ScreenPoint
@@ -27,7 +27,7 @@ _REST_WEIGHT = (1.2, 3.0)
 _AT_CONTROL, _AT_CENTRE, _IN_VIEW = (0.55, 0.12), (0.25, 0.12), (0.14, 0.69)
 _GLANCE_S = 0.5
 _HEAD_MOVED_CHANCE = 0.5
-_AT_EDGE = 0.03  # a look further out may be at the real arm, and must never be learnt as drift
+_AT_EDGE = 0.03  # in screens
 _COARSE_SPREAD = 0.08
 _AGAIN_S = 25.0
 _POOR_MARGIN, _POOR_SPREAD = 2.5, 0.15
@@ -111,8 +111,7 @@ class Perception:
         """Call in each tick in which the person can see the controls."""
         if now.sample and (ended := self._fixations.take(now.t, now.sample, now.spread)):
             u, v = ended.centre.tolist()
-            # In point mode a look may be anywhere in a view that keeps changing, so only confirmed ones teach.
-            if self._drift and self._layout.arrows and self.decoder.beyond_screen((u, v)) < _AT_EDGE:
+            if self._drift and self._can_teach(ended):
                 self._drift.let_time_pass()
                 self._drift.learn(ended, self._candidates(ended, expected()))
                 self._follow_drift()
@@ -197,14 +196,22 @@ class Perception:
         if self._drift:
             self.decoder.follow(self._drift.model, self._drift.doubt(self.decoder.places))
 
+    def _can_teach(self, fixation: Fixation) -> bool:
+        """Whether it is safe to learn from a fixation whose meaning is only a guess."""
+        if not self._layout.arrows:  # in point mode it may be anywhere in a view that keeps changing
+            return False
+        u, v = fixation.centre.tolist()
+        if self.decoder.beyond_screen((u, v)) > _AT_EDGE:  # it may be at the real arm
+            return False
+        # Misread looks at the table view must not draw the controls in toward it, one small step at a time.
+        view_half = np.add(self._layout.overview.half_size, MIN_SPREAD)
+        in_view = (np.abs(fixation.centre - self.model.expected(CENTRE)) < view_half).all()
+        return not in_view or self._settled_label == REST or fixation.lasted_s > MEANT_S
+
     def _candidates(self, fixation: Fixation, expected: Expectation) -> Candidates:
         sense, view = np.array(list(expected.controls.values())), [*self._layout.rest_points, *expected.sights]
         roaming = self.engagement.roaming if fixation.lasted_s < MEANT_S else 0.0
         at_control, at_centre, in_view = (_between(pair, roaming) for pair in (_AT_CONTROL, _AT_CENTRE, _IN_VIEW))
-        # A look that the table view could explain must not draw the controls in toward it, one small step at a time.
-        view_half = np.add(self._layout.overview.half_size, self.model.spread)
-        if fixation.lasted_s < MEANT_S and (np.abs(fixation.centre - self.model.expected(CENTRE)) < view_half).all():
-            at_control *= 0.05
         chances = np.r_[at_control * sense / sense.sum(), at_centre, np.full(len(view), in_view / len(view))]
         extents = np.zeros((len(chances), 2))
         extents[len(sense)], extents[len(sense) + 1 :] = 0.02, self._layout.rest_extent

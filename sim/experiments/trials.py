@@ -161,7 +161,7 @@ def attempt(
             outcome.path.append(tip)
         outcome.arrived = condition.task in ("reach", "place") and arrival.see(goal, before, tip, TICK_S)
         for event in rig.events:
-            outcome.safety_stops += event.kind == "safety_stop"
+            outcome.safety_stops += bool(event.cause and event.cause.is_hazard)
             outcome.cues += event.kind == "cued"
             offered = rig.controller.interface.mode.goal
             if (event.kind, event.detail) == ("selected", "place") and outcome.first_choice_right is None and offered:
