@@ -20,7 +20,7 @@ class TaskChoice(StrEnum):
 
 def simulate(
     person: Annotated[
-        list[str] | None, typer.Option(help="steady, impaired, nystagmus, traces or a file. May be repeated.")
+        list[str] | None, typer.Option(help="steady, impaired, restless, another example or a file. May be repeated.")
     ] = None,
     mode: options.Modes = None,
     task: Annotated[
