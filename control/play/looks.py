@@ -22,6 +22,9 @@ _PRECISE_DWELLS = 1.6  # for a pointer, which is never misread
 _DWELLS = (2.9, 3.7)
 _SHARE_OF_THE_WAY = (0.5, 0.72)  # from no evidence of a choice to full
 _FURTHER_FOR_A_WATCHER = 0.18
+# Rings that keep half filling and emptying are a watcher's looks at the table, misread.
+_DWELLS_FOR_NEAR_MISSES, _MOST_NEAR_MISSES, _NEAR_MISS_FADES_S = 2.4, 2.0, 90.0
+_GLANCE, _KEPT_AFTER_CHOICE = 0.1, 0.5
 _LOOKS_ABOUT, _CHECKS_EVERY_S = 0.3, 60.0
 _LEAST_WAY = 0.2  # in screens
 _OVERSHOOT = (0.1, 0.38)  # for a pointer and for a webcam. A look further out may be at the real arm
@@ -43,6 +46,7 @@ class Looks:
     def __init__(self, context: Context, progress: dict[str, float]) -> None:
         self._context, self._progress = context, progress
         self._checked_t, self._roaming = -math.inf, 0.0
+        self._near_misses = self._fullest = 0.0
         self.stare = Stare(context.settings)
 
     def chosen(self, now: Moment, spots: list[str], turn: int) -> str | None:
@@ -51,8 +55,14 @@ class Looks:
         self.stare.follow(now)
         if settings.scans or not spots:
             return now.label if now.switch and now.label in spots else None
+        unsteadiness = _ramp(now.spread[0], _SPREAD)
         if not self._progress:  # a long look ends the roaming, and must not make itself easier
             self._roaming = perception.engagement.roaming
+            missed = max(self._fullest - _GLANCE, 0.0) * (1 - unsteadiness)  # unsteady gaze slips off by itself
+            self._near_misses = min(self._near_misses + missed, _MOST_NEAR_MISSES)
+            self._fullest = 0.0
+        self._near_misses = max(self._near_misses - now.elapsed_s / _NEAR_MISS_FADES_S, 0.0)
+        self._fullest = max([self._fullest, *self._progress.values()])
         is_blind = now.unseen_s > STOPS_WITHIN_S
         fits = {spot: 0.0 if is_blind else self._fit(spot, now) for spot in spots}
         best = max(fits, key=lambda spot: fits[spot])
@@ -60,10 +70,10 @@ class Looks:
             return self._spend(spots[turn % len(spots)])
         if now.switch and fits[best]:
             return self._spend(best)
-        dwells = _between(_DWELLS, self._roaming)
+        dwells = _between(_DWELLS, self._roaming) + _DWELLS_FOR_NEAR_MISSES * min(self._near_misses, 1.0)
         is_plain = not perception.model.anchors or settings.mode == "play"
         dwell_s = settings.dwell_s * (_PRECISE_DWELLS if is_plain else dwells)
-        fade_s = _between(_FADE_S, _ramp(now.spread[0], _SPREAD))
+        fade_s = _between(_FADE_S, unsteadiness)
         for spot, fit in fits.items():
             rate = fit / dwell_s if fit and not self.stare.is_spent else -1 / fade_s
             filled = self._progress.pop(spot, 0.0) + rate * (now.elapsed_s if is_blind else now.watching_s)
@@ -88,6 +98,7 @@ class Looks:
 
     def _spend(self, spot: str) -> str:
         self._progress.clear()
+        self._fullest, self._near_misses = 0.0, self._near_misses * _KEPT_AFTER_CHOICE
         self.stare.spend()
         return spot
 
