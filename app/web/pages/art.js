@@ -30,6 +30,7 @@ const PIECES = {
   skittles: [[pin(PURPLE), -29, -2, 14, -44], [pin(ORANGE), 29, -2, 18, 44], [pin(GREEN), 0, 8, 44, 0]],
 };
 const FALLS_S = 0.7;
+const PUSHED_ON = 58; // a fallen toy has moved along, and its pieces lie about where it stood
 const paths = new Map();
 
 function paint(pen, parts) {
@@ -53,7 +54,7 @@ export function art(pen, name, x, y, size, tilt = 0, fall = null) {
   const [since, [alongX, alongY]] = fall ?? [0, [0, 0]];
   const gone = 1 - (1 - Math.min(since / FALLS_S, 1)) ** 2;
   for (const [parts, standsX, standsY, along, aside] of PIECES[name] ?? [[ART[name] ?? ART.smile, 0, 0, 0, 0]]) {
-    const [liesX, liesY] = [along * alongX - aside * alongY - 30 * alongX, along * alongY + aside * alongX - 30 * alongY];
+    const [liesX, liesY] = [(along - PUSHED_ON) * alongX - aside * alongY, (along - PUSHED_ON) * alongY + aside * alongX];
     pen.save();
     pen.translate(standsX + gone * (liesX - standsX), standsY + gone * (liesY - standsY) - 30 * Math.sin(Math.PI * gone));
     pen.rotate(gone * (1.6 + aside / 90));
