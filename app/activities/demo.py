@@ -21,7 +21,7 @@ from gazearm.sim.people.person import load_person
 
 BRISK = Settings().model_dump(include={"directions", "speed_mm_s"})
 
-_OPENING_S = 1.5
+_OPENING_S = 0.7
 _LONGEST_SHOW_S = 20.0
 _ADMIRE_S = 1.2
 

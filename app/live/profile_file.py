@@ -53,9 +53,12 @@ class ProfileFile:
 
 def stored_gaze_model(profile: Profile, with_face: bool) -> GazeModel:
     try:
-        return TypeAdapter(GazeModel).validate_python(profile.decoder if _suits(profile, with_face) else {})
+        model = TypeAdapter(GazeModel).validate_python(profile.decoder if _suits(profile, with_face) else {})
     except ValidationError as error:
         raise InputError(f"The profile {profile.name} is damaged. Delete it and calibrate again.") from error
+    # In format 1, only the calibration says that play gathered nothing but left and right.
+    is_flat = with_face and profile.calibration is not None and not profile.calibration.axes[1].measured
+    return model.unbiased(vertical=False) if is_flat and model.vertical else model
 
 
 def _suits(profile: Profile, with_face: bool) -> bool:

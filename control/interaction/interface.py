@@ -63,7 +63,7 @@ class Interface:
 
     def _lay_out(self, model: GazeModel) -> None:
         scene, settings, activity = self._setup.scene, self._setup.settings, self._setup.activity
-        self.layout = layout = Layout(scene, settings, self._setup.aspect, model.vertical, activity)
+        self.layout = layout = Layout(scene, settings, self._setup.aspect, self._uses_height(model), activity)
         self.perception.use(model, layout, settings.adapt)
         self.navigator = Navigator(scene, self.perception.confusion(), self._hand_costs)
         self.pen = (
@@ -80,6 +80,10 @@ class Interface:
             self.mode = (self._mode_factory or factory_of(layout.mode))(context)
         self._buttons = Buttons(layout.slots, settings, model.reaction_s)
         self._turns = Turns(model.reaction_s, settings.dwell_s) if layout.sideways else None
+
+    def _uses_height(self, model: GazeModel) -> bool:
+        """Pointing zooms in until coarse gaze will do, so it gives way to steering only with no height at all."""
+        return model.vertical or (self._setup.settings.mode == "point" and model.moves_up_and_down)
 
     @property
     def gaze_model(self) -> GazeModel:
@@ -218,7 +222,7 @@ class Interface:
         if pressing or held_up or is_spent or self.action or self.mode.trip is Trip.UNDER_WAY:
             perception.be_patient()
         elif self.mode.is_chosen(now):
-            perception.check(now, self._expected)
+            perception.check(now, self._expected, self.needs_look_away)
         if now.t > self._planned_t + _REPLAN_EVERY_S and not now.arm.moving and not self.navigator.minds_hands:
             self._planned_t, confusion = now.t, perception.confusion()
             if np.abs(confusion - self.navigator.confusion).max() > 0.05:
@@ -229,7 +233,7 @@ class Interface:
         self._drop()
         if self.perception.ask(cue, now) is Answer.FOLLOWED:
             self.mode.limit.renew()  # they have plainly looked away
-            if self.layout.slots and self.layout.vertical and not self.gaze_model.vertical:
+            if self.layout.slots and self.layout.vertical and not self._uses_height(self.gaze_model):
                 before = self.mode
                 self._lay_out(self.gaze_model)
                 if isinstance(self.mode, Choose):

@@ -136,7 +136,7 @@ class Perception:
                 self._drift.learn(fixation, Candidates.surely(place))
             self._follow_drift()
 
-    def check(self, now: Moment, expected: Callable[[], Expectation], hold_is_over: bool = False) -> None:
+    def check(self, now: Moment, expected: Callable[[], Expectation], hold_is_over: bool) -> None:
         """Call in each tick in which a look ought to get something done. It may begin a cue."""
         if self._drift is None or self.cue:
             return

@@ -77,18 +77,31 @@ def _posterior(before: Floats, misfit: Floats, doubt: float) -> Floats:
 
 
 @njit(cache=True, fastmath=True)
+def _quantile(bins: Floats, mass: float) -> float:
+    """The distance ahead within which this much of the belief lies."""
+    index = 0
+    while index < len(bins) - 1 and mass > bins[index]:
+        mass -= bins[index]
+        index += 1
+    return (index - 199.5) * _BIN_MM
+
+
+@njit(cache=True, fastmath=True)
 def _summarise(places: Floats, belief: Floats, x: float, y: float, dx: float, dy: float) -> tuple[float, float, float]:
     """The median distance ahead, and the mean offset and the spread of the places at about that distance."""
-    ahead = (places[:, 0] - x) * dx + (places[:, 1] - y) * dy
-    bins = np.zeros(400)
+    # Plain loops, because array expressions take a second longer to compile.
+    totals, whole = np.zeros(400), 0.0
     for place in range(len(places)):
-        bins[min(max(int(ahead[place] / _BIN_MM + 200), 0), 399)] += belief[place]
-    total = np.cumsum(bins)
-    lower, median, upper = (np.searchsorted(total, total[-1] * np.array([0.2, 0.5, 0.8])) - 199.5) * _BIN_MM
+        ahead = (places[place, 0] - x) * dx + (places[place, 1] - y) * dy
+        totals[min(max(int(ahead / _BIN_MM + 200), 0), 399)] += belief[place]
+        whole += belief[place]
+    lower, upper = _quantile(totals, 0.2 * whole), _quantile(totals, 0.8 * whole)
+    median = _quantile(totals, 0.5 * whole)
     mass, first, second = 1e-12, 0.0, 0.0
     for place in range(len(places)):
-        if abs(ahead[place] - median) < 20:
-            aside = (places[place, 1] - y) * dx - (places[place, 0] - x) * dy
+        offset_x, offset_y = places[place, 0] - x, places[place, 1] - y
+        if abs(offset_x * dx + offset_y * dy - median) < 20:
+            aside = offset_y * dx - offset_x * dy
             mass += belief[place]
             first += belief[place] * aside
             second += belief[place] * aside**2

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gazearm.control.messages import TICK_S
 from gazearm.control.safety.gate import Gate, Stretch
 from gazearm.control.safety.places import HEIGHT_TOLERANCE_MM
-from gazearm.hardware.arm import ALONG_SHARE, TURN_SHARE, ArmState
+from gazearm.hardware.arm import ALONG_SHARE, TURN_SHARE, ArmState, shortest_stretch_mm
 
 ARRIVED_MM = 0.3
 
@@ -102,4 +102,5 @@ class Motion:
         gain_mm_s = 0.0 if self._coasting else 3 * TICK_S * self._acceleration_mm_s2
         speed_mm_s = min(speed_mm_s, self._speed_mm_s + gain_mm_s)
         lead_mm = speed_mm_s**2 / (2 * ALONG_SHARE * self._acceleration_mm_s2) + 2 * speed_mm_s * TICK_S + ARRIVED_MM
-        return min(lead_mm, _MAX_AHEAD_MM) - arm.ahead_mm
+        room_mm = min(lead_mm, _MAX_AHEAD_MM) - arm.ahead_mm
+        return room_mm if room_mm >= shortest_stretch_mm(speed_mm_s) else 0.0

@@ -56,6 +56,12 @@ class GazeModel:
         return float(min(middle - top, bottom - middle) / max(self.spread[1], 0.05))
 
     @property
+    def moves_up_and_down(self) -> bool:
+        """Whether the gaze goes with the target's height at all, however coarsely."""
+        top, bottom = self.expected([(u, v) for v in (0.1, 0.9) for u in (0.07, 0.5, 0.93)])[:, 1].reshape(2, 3)
+        return bool((bottom - top).mean() > _MIN_GAIN * 0.8)
+
+    @property
     def tells_up_from_down(self) -> bool:
         return self.vertical_margin > _UP_FROM_DOWN_SPREADS
 

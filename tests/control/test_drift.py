@@ -239,3 +239,11 @@ def test_steer_beats_the_joystick_after_a_real_change_of_error(traces):
 def test_a_stare_with_real_error_drives_for_one_hold(traces):
     drove_s = [stare_s(Condition(load_person("steady")), traces[seed], seed) for seed in range(30)]
     assert max(drove_s) < 7 and np.median(drove_s) > 5
+
+
+def test_point_stays_point_for_gaze_that_is_only_coarse_in_height():
+    rng = random.Random(0)
+    rig = Rig("point")
+    rig.calibrate(lambda target: (target[0], 0.25 + target[1] / 2 + rng.gauss(0, 0.15)))
+    rig.step(None)
+    assert not rig.controller.setup.gaze_model.vertical and not rig.controller.layout.arrows

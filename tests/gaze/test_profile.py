@@ -6,7 +6,8 @@ import cv2
 import pytest
 
 from gazearm.errors import InputError
-from gazearm.gaze import Profile, delete_profile, list_profiles, load_profile, save_profile
+from gazearm.gaze import GazeEstimator, Profile, delete_profile, list_profiles, load_profile, save_profile
+from gazearm.live.profile_file import stored_gaze_model
 
 
 def test_a_saved_profile_gives_the_same_estimates(looker):
@@ -95,3 +96,10 @@ def test_a_changed_camera_or_window_is_noticed():
     camera, window = profile.changes("C270", (1536, 700))
     assert "C270" in camera
     assert "1536x700" in window
+
+
+def test_a_format_1_profile_gathered_in_play_gets_left_and_right_controls(looker):
+    estimator, sides = GazeEstimator(), [(0.14, 0.5), (0.86, 0.5)]
+    estimator.calibrate([looker.features(side) for side in sides], sides)
+    profile = Profile("P01", calibration=estimator.calibration, decoder={"spread": [0.09, 0.15]})
+    assert not stored_gaze_model(profile, with_face=True).vertical

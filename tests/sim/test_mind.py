@@ -149,10 +149,10 @@ def test_a_novice_who_falls_asleep_by_accident_is_helped_out():
 
 
 def test_a_trial_cut_short_still_teaches_the_arrows(monkeypatch):
-    mind = Mind(NOVICE, 0)
+    mind, untaught_s = Mind(NOVICE, 0), trials.run_trial(trials.Condition(NOVICE), 0).time_s
     monkeypatch.setattr(trials, "Mind", lambda *_: mind)
     assert not trials.run_trial(trials.Condition(NOVICE, Settings(speed_mm_s=20), limit_s=14), 0).arrived
-    assert trials.run_trial(trials.Condition(NOVICE), 0).time_s < 8
+    assert trials.run_trial(trials.Condition(NOVICE), 0).time_s < 0.6 * untaught_s
 
 
 @pytest.mark.parametrize(("person", "mode"), [("steady", "steer"), ("impaired", "point"), ("novice", "play")])
