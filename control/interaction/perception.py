@@ -161,7 +161,7 @@ class Perception:
             assert self._drift
             needed = cue.changed(self._drift)
             self._drift = cue.drift
-            if not self._arrows_suit(cue.drift.model, lost_again=needed and now.t < self._recalled_t + _AGAIN_S):
+            if not self._height_suits(cue.drift.model, lost_again=needed and now.t < self._recalled_t + _AGAIN_S):
                 self._drift.model = replace(cue.drift.model, vertical=False)
             self._follow_drift()
             self._lostness.answered(needed and self.engagement.roaming < 1, self.model)
@@ -185,9 +185,9 @@ class Perception:
         self._fixations.forget()
         self._lostness.forget()
 
-    def _arrows_suit(self, model: GazeModel, lost_again: bool) -> bool:
+    def _height_suits(self, model: GazeModel, lost_again: bool) -> bool:
         """Whether controls all round the screen will still do for this gaze."""
-        if not self._layout.arrows:  # pointing never turns into steering unasked, since a mere look would move the arm
+        if self._layout.mode == "point":  # it never turns into steering unasked, since a mere look would move the arm
             return True
         is_poor = model.vertical_margin < _POOR_MARGIN or math.hypot(*model.spread) > _POOR_SPREAD
         return model.tells_up_from_down and not (lost_again and is_poor)
@@ -198,7 +198,7 @@ class Perception:
 
     def _can_teach(self, fixation: Fixation) -> bool:
         """Whether it is safe to learn from a fixation whose meaning is only a guess."""
-        if not self._layout.arrows:  # in point mode it may be anywhere in a view that keeps changing
+        if not self._layout.arrows:  # it may be anywhere in a zooming view, and a chosen picture teaches for certain
             return False
         u, v = fixation.centre.tolist()
         if self.decoder.beyond_screen((u, v)) > _AT_EDGE:  # it may be at the real arm

@@ -11,8 +11,6 @@ from gazearm.control.interaction.selection import Moment
 from gazearm.control.interaction.stare import Stare
 from gazearm.control.messages import STOPS_WITHIN_S
 from gazearm.control.modes.mode import Context
-from gazearm.gaze.intent.cue import Cue
-from gazearm.gaze.intent.drift import Drift
 
 _SMOOTHED_SAMPLES = 12
 _FADE_S = (0.5, 2.0)  # for steady gaze, and for gaze that wanders off a picture by itself
@@ -83,6 +81,8 @@ class Looks:
             return None
         if not is_plain and self._roaming > _LOOKS_ABOUT and fits[best] < 1 and self._check(best, now):
             return None
+        if not is_plain:
+            perception.confirmed(self._context.layout.spots[best])
         return self._spend(best)
 
     def _check(self, spot: str, now: Moment) -> bool:
@@ -91,9 +91,7 @@ class Looks:
             return False
         self._checked_t = now.t
         self._progress.clear()
-        layout = self._context.layout
-        self._context.perception.cue = Cue(Drift(self._context.model), layout.cue_places(()), layout.spots[spot], now.t)
-        self._context.announce("cued", "")
+        self._context.perception.call(now.t, self._context.layout.spots[spot], ())
         return True
 
     def _spend(self, spot: str) -> str:

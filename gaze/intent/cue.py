@@ -18,7 +18,6 @@ _BLINK_S = 0.6  # how much longer a place waits for eyes that were not seen
 _LEAST_SAMPLES = 3
 _LEAST_PLACES, _MOST_PLACES = 3, 12
 _KNOWN = np.array([0.045, 0.065])  # an error this well known is not worth another look
-_MOST_ASKS = 2  # at one place
 _WILD = 1.1  # from the middle of the screen
 _SURPRISE_SDS = 2.5
 _CLEAR_SACCADE = 0.3
@@ -45,6 +44,7 @@ class Cue:
         self._places = np.array(places)
         self._looks: list[tuple[ScreenPoint, Floats]] = []
         self._unseen = 0
+        self._most_asks = 2 if len(places) > _LEAST_PLACES else 3  # at one place
         # Height is what a webcam loses first, and then a look straight up or down passes for one at the middle.
         self._must_see = (self._places[:, 0] == 0.5) & (first[0] == 0.5 != first[1])
         self._asked = np.zeros(len(places))
@@ -73,7 +73,7 @@ class Cue:
             :, : 1 + self.drift.model.vertical
         ].max(axis=1)
         needs[self._must_see & (self._asked == 0)] += 1
-        needs[self._asked >= _MOST_ASKS] = 1e-3
+        needs[self._asked >= self._most_asks] = 1e-3
         self.answer = self._answer(known=needs.max() < 1)
         # Far from the last place, and from side to side, so that following is plain to see.
         away = np.abs(self._places - self.place) @ (1, 0.5)
@@ -102,7 +102,10 @@ class Cue:
         if len(looks) < _LEAST_PLACES:
             return Answer.AWAITED
         shown, seen = (np.array(column) for column in zip(*looks, strict=True))
-        odds, last = following_odds(shown, seen), self._asked.sum() >= min(_MOST_PLACES, _MOST_ASKS * len(self._places))
+        odds, last = (
+            following_odds(shown, seen),
+            self._asked.sum() >= min(_MOST_PLACES, self._most_asks * len(self._places)),
+        )
         if odds > _FOLLOWED and (known or last):
             return Answer.FOLLOWED
         # Three looks that differ are too few to tell a stray one from the rest.
@@ -126,8 +129,8 @@ def following_odds(shown: Floats, seen: Floats) -> float:
 
 
 def _axis_odds(shown: Floats, seen: Floats) -> float:
-    """A gain of about 0.8 against one of 0, whatever the offset and the scatter."""
-    gain, gain_sd = 0.8, 0.22
+    """A gain of about 0.7 against one of 0, whatever the offset and the scatter."""
+    gain, gain_sd = 0.7, 0.25
     x, y = shown - shown.mean(), seen - seen.mean()
     left, variances = y - gain * x, _SCATTERS**2
     widened = variances + gain_sd**2 * (x @ x)
