@@ -228,6 +228,8 @@ class Controller:
     def _hold(self, verdict: Verdict, now: Moment) -> list[Command]:
         scans = self.interface.scanner and verdict.reason in _NO_LOOK
         self.reason = Waiting.FOR_SWITCH if scans else verdict.reason
+        if self.interface.cue and verdict.reason == Reason.LOOKING_AWAY:  # a shifted gaze may well seem to be
+            self.reason = Waiting.FOR_CUE
         if verdict.halt is StopCause.ACTION_TIME:
             self._gave_up_t = now.t
             self._announce("refused", verdict.reason)

@@ -25,7 +25,7 @@ _LEAST_SLIP = neighbour_slip(0.96)  # even perfect gaze means the wrong arrow no
 # Each pair is for someone who is busy with the controls and for someone who has settled down to watch.
 _REST_WEIGHT = (1.2, 3.0)
 _AT_CONTROL, _AT_CENTRE, _IN_VIEW = (0.55, 0.12), (0.25, 0.12), (0.14, 0.69)
-_GLANCE_S = 0.5
+_GLANCE_S, _GLANCE_AT_CONTROL = 0.5, 0.25
 _HEAD_MOVED_CHANCE = 0.5
 _AT_EDGE = 0.03  # in screens
 _COARSE_SPREAD = 0.08
@@ -138,34 +138,26 @@ class Perception:
 
     def check(self, now: Moment, expected: Callable[[], Expectation], hold_is_over: bool) -> None:
         """Call in each tick in which a look ought to get something done. It may begin a cue."""
-        if self._drift is None or self.cue:
+        if self.cue or not self.model.anchors:
             return
-        spent = hold_is_over and not now.barred
-        if self._lostness.is_stuck_on_hold(now, spent, self.model.reaction_s):
-            first: ScreenPoint | None = CENTRE
-        else:
+        if self._lostness.is_stuck_on_hold(now, hold_is_over and not now.barred, self.model.reaction_s):
+            # Even with learning turned off, following a cue shows that they have looked away.
+            self._begin_cue(self._drift or Drift(self.model), now.t, CENTRE, expected().controls)
+        elif self._drift:
             tip = self._layout.overview.look_at(*now.here)
-            first = self._lostness.suspect(now, tip, self.engagement, self.decoder, expected)
-        if first:
-            self.call(now.t, first, expected().controls)
+            if first := self._lostness.suspect(now, tip, self.engagement, self.decoder, expected):
+                self.call(now.t, first, expected().controls)
 
     def call(self, t: float, first: ScreenPoint, controls: Iterable[ScreenPoint]) -> None:
         """Begin a cue, if drift is being followed."""
         if self._drift:
-            self.cue = Cue(self._drift, self._layout.cue_places(controls), first, t)
-            self._announce("cued", "")
+            self._begin_cue(self._drift, t, first, controls)
 
     def ask(self, cue: Cue, now: Moment) -> Answer:
         cue.step(now.t, now.sample)
         if cue.answer is Answer.FOLLOWED:
-            assert self._drift
-            needed = cue.changed(self._drift)
-            self._drift = cue.drift
-            if not self._height_suits(cue.drift.model, lost_again=needed and now.t < self._recalled_t + _AGAIN_S):
-                self._drift.model = replace(cue.drift.model, vertical=False)
-            self._follow_drift()
+            needed = self._learn_from(cue, now.t)
             self._lostness.answered(needed and self.engagement.roaming < 1, self.model)
-            self._recalled_t = now.t
             self.engagement.acted()
             self._announce("cue_followed", "")
         elif cue.answer is Answer.IGNORED:
@@ -184,6 +176,21 @@ class Perception:
         self.cue = None
         self._fixations.forget()
         self._lostness.forget()
+
+    def _begin_cue(self, drift: Drift, t: float, first: ScreenPoint, controls: Iterable[ScreenPoint]) -> None:
+        self.cue = Cue(drift, self._layout.cue_places(controls), first, t)
+        self._announce("cued", "")
+
+    def _learn_from(self, cue: Cue, t: float) -> bool:
+        """Whether it changed what was known."""
+        if self._drift is None:
+            return False
+        needed, self._drift = cue.changed(self._drift), cue.drift
+        if not self._height_suits(cue.drift.model, lost_again=needed and t < self._recalled_t + _AGAIN_S):
+            self._drift.model = replace(cue.drift.model, vertical=False)
+        self._follow_drift()
+        self._recalled_t = t
+        return needed
 
     def _height_suits(self, model: GazeModel, lost_again: bool) -> bool:
         """Whether controls all round the screen will still do for this gaze."""
@@ -204,14 +211,19 @@ class Perception:
         if self.decoder.beyond_screen((u, v)) > _AT_EDGE:  # it may be at the real arm
             return False
         # Misread looks at the table view must not draw the controls in toward it, one small step at a time.
-        view_half = np.add(self._layout.overview.half_size, MIN_SPREAD)
+        return self._settled_label == REST or not self._may_be_glance_at_view(fixation, MIN_SPREAD)
+
+    def _may_be_glance_at_view(self, fixation: Fixation, margin: ScreenPoint) -> bool:
+        view_half = np.add(self._layout.overview.half_size, margin)
         in_view = (np.abs(fixation.centre - self.model.expected(CENTRE)) < view_half).all()
-        return not in_view or self._settled_label == REST or fixation.lasted_s > MEANT_S
+        return bool(in_view) and fixation.lasted_s <= MEANT_S
 
     def _candidates(self, fixation: Fixation, expected: Expectation) -> Candidates:
         sense, view = np.array(list(expected.controls.values())), [*self._layout.rest_points, *expected.sights]
         roaming = self.engagement.roaming if fixation.lasted_s < MEANT_S else 0.0
         at_control, at_centre, in_view = (_between(pair, roaming) for pair in (_AT_CONTROL, _AT_CENTRE, _IN_VIEW))
+        if self._may_be_glance_at_view(fixation, self.model.spread):
+            at_control *= _GLANCE_AT_CONTROL
         chances = np.r_[at_control * sense / sense.sum(), at_centre, np.full(len(view), in_view / len(view))]
         extents = np.zeros((len(chances), 2))
         extents[len(sense)], extents[len(sense) + 1 :] = 0.02, self._layout.rest_extent

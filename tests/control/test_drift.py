@@ -182,12 +182,14 @@ def test_what_was_learnt_outlasts_a_change_of_settings():
     assert seated.reach(OBJECTS[0]).cues == 0
 
 
-def test_a_spent_hold_is_renewed_by_following_the_cue_and_not_by_ignoring_it(run, travel):
+@pytest.mark.parametrize("adapt", [True, False])
+def test_a_spent_hold_is_renewed_by_following_the_cue_and_not_by_ignoring_it(run, travel, adapt):
     for follows in (True, False):
-        seated = Seated(speed_mm_s=30)
-        rig, arrow = seated.rig, seated.rig.arrow(0, 1)
+        seated = Seated(speed_mm_s=30, adapt=adapt)
+        rig, arrow, before = seated.rig, seated.rig.arrow(0, 1), seated.landings
         tips = run(rig, lambda: seated.look((follows and rig.cue) or arrow), 16)  # noqa: B023
         assert "cued" in seated.events and (travel(tips[round(7 / TICK_S) :]) > 30) == follows
+        assert adapt or (seated.landings == before).all()
 
 
 @pytest.mark.parametrize("mode", ["steer", "step", "point"])

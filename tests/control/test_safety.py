@@ -173,7 +173,7 @@ def test_point_waits_for_a_hand_and_goes_on_when_it_leaves(run):
     rig, look = moving_rig(run, "point")
     run(rig, look, 4, hands=[(230, 80, 40)])
     assert rig.tip[1] < 0 and "hand" in rig.controller.reason
-    run(rig, look, 4)
+    run(rig, look, 5)
     assert math.dist(rig.tip, (230, 180)) < 1
 
 

@@ -65,6 +65,7 @@ export class Link {
     };
     for (const name of ["focus", "blur", "visibilitychange"]) addEventListener(name, () => this.beat());
     for (const name of ["resize", "keydown", "pointerup", "visibilitychange"]) addEventListener(name, () => (this.#changedMs = performance.now()), { capture: true });
+    addEventListener("change", () => this.#showStatusAgain()); // a panel may compare a field with what is in use
     listenForStops(this);
 
     // Beats come from drawing, so a page that has frozen or is hidden falls silent.
@@ -130,6 +131,7 @@ export class Link {
     const statusIsNew = status && (answers.length > 0 || JSON.stringify(status) !== JSON.stringify(this.status));
     const showsGaze = this.overlay || this.#role === "operator" || screen.overlay.shows_gaze;
     this.#hasNews ||= statusIsNew || (showsGaze && String(screen.gaze) !== String(this.screen?.gaze));
+    if (screen.mode !== this.screen?.mode || screen.picture !== this.screen?.picture) this.#showStatusAgain();
     this.screen = replaced ? null : screen;
     this.trouble = replaced ? "The participant's page is open in another window. Close this one." : null;
     if (statusIsNew) this.status = status;
@@ -154,6 +156,12 @@ export class Link {
     this.pictures[tag]?.close();
     this.pictures[tag] = picture;
     this.#hasNews = true;
-    if (tag === "F" || this.status?.script) this.status &&= { ...this.status }; // the console draws these with each new status
+    if (tag === "F" || this.status?.script) this.#showStatusAgain();
+  }
+
+  // The console fills in its panels only when `status` is a new object.
+  #showStatusAgain() {
+    this.status &&= { ...this.status };
+    this.#hasNews = true;
   }
 }
