@@ -213,7 +213,7 @@ class Perception:
         # Misread looks at the table view must not draw the controls in toward it, one small step at a time.
         return self._settled_label == REST or not self._may_be_glance_at_view(fixation, MIN_SPREAD)
 
-    def _may_be_glance_at_view(self, fixation: Fixation, margin: ScreenPoint) -> bool:
+    def _may_be_glance_at_view(self, fixation: Fixation, margin: ScreenPoint | Floats) -> bool:
         view_half = np.add(self._layout.overview.half_size, margin)
         in_view = (np.abs(fixation.centre - self.model.expected(CENTRE)) < view_half).all()
         return bool(in_view) and fixation.lasted_s <= MEANT_S
