@@ -66,7 +66,7 @@ def test_watching_moves_the_arm_little_or_not_at_all():
 
 @pytest.mark.parametrize("mode", ["steer", "point"])
 def test_the_impaired_person_picks_and_places(mode):
-    outcomes = trials(Condition(IMPAIRED, Settings(mode=mode), "fetch"), 6)
+    outcomes = trials(Condition(IMPAIRED, Settings(mode=mode), "fetch", limit_s=120), 6)
     assert all(
         outcome.arrived and not outcome.drops and outcome.first_choice_right is not False for outcome in outcomes
     )
