@@ -101,7 +101,9 @@ def launched(options: Options, ending: Ending, say: Say = print) -> Iterator[tup
 
 
 @contextlib.contextmanager
-def launched_for_setup(arm_port: str, port: int, ending: Ending, say: Say = print) -> Iterator[tuple[Session, Server]]:
+def launched_for_setup(
+    arm_port: str, port: int, ending: Ending, say: Say = print, reopen: str = ""
+) -> Iterator[tuple[Session, Server]]:
     """The page finds the arm and the cameras itself. A simulated arm is held to a real one's rules."""
     with contextlib.ExitStack() as closing:
         arm = _arm_link(closing, arm_port, load_scene("blocks"), as_real=True)
@@ -110,7 +112,7 @@ def launched_for_setup(arm_port: str, port: int, ending: Ending, say: Say = prin
         session, server = _assembled(closing, setup, gaze, arm, TableSource(), port)
         ending.stop_first(session.end)
         session.seat.begin(None, {})
-        session.activity = GuidedSetup(session)
+        session.activity = GuidedSetup(session, reopen)
         yield session, server
 
 

@@ -4,6 +4,7 @@ import math
 import os
 import shutil
 import time
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -77,6 +78,22 @@ def open_page(chromium):
     for context in contexts:
         context.close()
     assert not [error for error in errors if "style-src-elem" not in error]  # Firefox, of a screenshot's own style
+
+
+@pytest.fixture(scope="session")
+def serious_faults():
+    """What axe-core finds on a page as it stands."""
+    path = Path(os.environ.get("GAZEARM_AXE") or Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js")
+    if not path.is_file():
+        pytest.skip("needs axe-core: run 'npm install --no-save axe-core@4' in the clone")
+
+    def found(page):
+        page.evaluate(path.read_text(encoding="utf-8"))
+        faults = page.evaluate("axe.run().then((result) => result.violations)")
+        serious = (fault for fault in faults if fault["impact"] in ("serious", "critical"))
+        return [(fault["id"], node["html"][:200]) for fault in serious for node in fault["nodes"]]
+
+    return found
 
 
 class Running:

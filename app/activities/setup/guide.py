@@ -44,7 +44,7 @@ class GuidedSetup(Activity):
     requests = requests.ALL
     objects_may_change = False
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, reopen: str = "") -> None:
         self._session = session
         self._draft = Draft()
         self._controlled: Scene | None = None  # what the controller was last given
