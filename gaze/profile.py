@@ -1,9 +1,7 @@
 """Saving a person's calibration and settings under a pseudonym. A profile holds no picture."""
 
 import json
-import re
 import shutil
-import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +11,13 @@ from gazearm import files
 from gazearm.errors import InputError
 from gazearm.gaze.calibration.model import EyeModel
 from gazearm.gaze.estimator import GazeEstimator
+from gazearm.people import checked_name as checked_name
+from gazearm.people import keepsakes_folder, profile_path
+from gazearm.people import list_profiles as list_profiles
 
 FORMAT_VERSION = 2
-MAX_NAME_LENGTH = 40
 MAX_BYTES = 10_000_000
 WINDOW_TOLERANCE = 0.03  # a scroll bar or a task bar is no reason to calibrate again
-_WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9¹²³]")
 
 
 class Profile(BaseModel):
@@ -51,23 +50,9 @@ class Profile(BaseModel):
         return found
 
 
-def checked_name(name: str) -> str:
-    """`name`, trimmed, if it is safe as a file name on every system."""
-    tidy = unicodedata.normalize("NFC", str(name)).strip()
-    plain = all(letter in " -_" or unicodedata.category(letter)[0] in "LMN" for letter in tidy)
-    if not (plain and tidy[:1].isalnum() and len(tidy) <= MAX_NAME_LENGTH):
-        raise InputError(
-            f"{name!r:.60} cannot name a profile. Use a pseudonym such as P01: up to {MAX_NAME_LENGTH} letters, "
-            "digits, spaces, - and _, beginning with a letter or digit."
-        )
-    if _WINDOWS_DEVICES.fullmatch(tidy.lower()):
-        raise InputError(f"{name!r} cannot name a profile, because Windows reserves it. Choose another.")
-    return tidy
-
-
 def save_profile(profile: Profile) -> Path:
     """Replace any profile of that name, in any letter case, whole or not at all."""
-    path = _path(profile.name)
+    path = profile_path(profile.name)
     try:
         text = json.dumps({"format_version": FORMAT_VERSION, **profile.model_dump()}, allow_nan=False)
     except (TypeError, ValueError) as error:
@@ -80,7 +65,7 @@ def save_profile(profile: Profile) -> Path:
 
 def load_profile(name: str) -> Profile | None:
     """The profile, or None if there is none of that name."""
-    path = _path(name)
+    path = profile_path(name)
     if not path.exists():
         return None
     cure = "Restore it from a copy, or delete it and calibrate again."
@@ -106,8 +91,8 @@ def load_profile(name: str) -> Profile | None:
 
 
 def delete_profile(name: str) -> bool:
-    """With any pictures and words that were added for the person. False if there was no such profile."""
-    path = _path(name)
+    """With the pictures, words and drawings that are kept beside it. False if there was no such profile."""
+    path = profile_path(name)
     try:
         if keepsakes_folder(name).exists():
             shutil.rmtree(keepsakes_folder(name))
@@ -119,25 +104,5 @@ def delete_profile(name: str) -> bool:
     return True
 
 
-def keepsakes_folder(name: str) -> Path:
-    """Beside the profile, for the pictures and words that an operator adds for the person."""
-    return _path(name).with_suffix(".added")
-
-
-def list_profiles() -> list[str]:
-    return sorted((path.stem for path in _folder().glob("*.json")), key=str.lower)
-
-
 def _refuse_constant(word: str) -> None:
     raise ValueError(f"{word} is not a number")
-
-
-def _folder() -> Path:
-    return files.data_folder() / "profiles"
-
-
-def _path(name: str) -> Path:
-    """The file keeps the letter case that it was first saved in, and is found in any."""
-    tidy = checked_name(name)
-    saved = (known for known in list_profiles() if unicodedata.normalize("NFC", known).lower() == tidy.lower())
-    return _folder() / f"{next(saved, tidy)}.json"

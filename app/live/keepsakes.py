@@ -5,7 +5,7 @@ from typing import Literal
 
 from gazearm.errors import InputError
 from gazearm.files import write_atomically
-from gazearm.gaze.profile import keepsakes_folder
+from gazearm.people import keepsakes_folder
 
 Kind = Literal["picture", "word"]
 

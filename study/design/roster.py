@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gazearm.errors import InputError
 from gazearm.files import MAX_TEXT_BYTES
-from gazearm.gaze.profile import checked_name
+from gazearm.people import checked_name
 from gazearm.study.design.protocol import Protocol
 from gazearm.study.design.questions import Answer, folded
 

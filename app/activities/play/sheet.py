@@ -9,22 +9,25 @@ import shapely
 from gazearm.activities.play.drawing import Strokes, card_svg, drawing_svg
 from gazearm.control.play.paper import Ink, Paper
 from gazearm.control.scene.geometry import Point
-from gazearm.files import data_folder, write_atomically
+from gazearm.files import write_atomically
 from gazearm.hardware.arm import ArmState
 from gazearm.live.activity import File
+from gazearm.people import DRAWING_STAMP, drawings_folder
 
 _DETAIL_MM = 0.1
 
 
 class Sheet:
-    """It is saved whenever the pen comes to rest, so that no ending loses it."""
+    """It is saved whenever the pen comes to rest, so that no ending loses it, and beside its owner's profile."""
 
-    def __init__(self, paper: Paper, facing: Point, on_disk: Callable[..., Future[None]]) -> None:
+    def __init__(
+        self, paper: Paper, facing: Point, on_disk: Callable[..., Future[None]], owner: str | None = None
+    ) -> None:
         self._paper, self._facing, self._on_disk = paper, facing, on_disk
         self._ink, self._begun = Ink(paper), datetime.now()
         self._drawn = self._saved = (0, 0)  # how many strokes, and how many points in the last
         self._saving: Future[None] | None = None
-        self.path = data_folder() / "drawings" / f"{self._begun:%Y-%m-%d %H.%M.%S}.svg"
+        self.path = drawings_folder(owner) / f"{self._begun:{DRAWING_STAMP}}.svg"
         self.strokes: Strokes = ()
 
     def follow(self, arm: ArmState) -> None:
