@@ -9,7 +9,7 @@ import cv2_enumerate_cameras
 import numpy as np
 import pytest
 
-from gazearm.cli import checkups
+from gazearm import checkups
 from gazearm.errors import GazearmError
 from gazearm.hardware import camera as module
 from gazearm.hardware.camera import Camera, CameraError, list_cameras

@@ -1,10 +1,11 @@
-"""What `gazearm doctor` checks. Each gives a few words of what it found, or raises the cause and the cure."""
+"""What the doctor checks. Each check gives a few words of what it found, or raises the cause and the cure."""
 
 import contextlib
 import importlib
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from importlib import metadata
 
 from gazearm.errors import GazearmError
@@ -14,15 +15,32 @@ _WATCH_S = 2.5
 _LEAST_FPS = 15
 
 
-def checkups(arm: str) -> list[tuple[str, Callable[[], str]]]:
-    return [
-        ("Loading the libraries", libraries),
-        ("Loading the face and hand models", models),
-        ("Preparing the planner (up to a minute, the first time)", planner),
-        ("Writing to the data folder", data_folder),
-        ("Opening the cameras together (on Windows, up to 20 seconds each)", cameras),
-        ("Asking the arm for its version", lambda: serial_link(arm)),
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    ok: bool
+    text: str  # what was found, or else the cause and the cure
+
+
+def findings(arm: str = "auto", announce: Callable[[str], None] = lambda waiting_for: None) -> Iterator[Finding]:
+    """Runs each check as its finding is asked for. Some are slow, so `announce` is first told what is being done."""
+    checks: list[tuple[str, str, Callable[[], str]]] = [
+        ("Libraries", "Loading the libraries", libraries),
+        ("Face and hand models", "Loading the face and hand models", models),
+        ("Planner", "Preparing the planner (up to a minute, the first time)", planner),
+        ("Data folder", "Writing to the data folder", data_folder),
+        ("Cameras", "Opening the cameras together (on Windows, up to 20 seconds each)", cameras),
+        ("Arm", "Asking the arm for its version", lambda: serial_link(arm)),
     ]
+    for name, waiting_for, check in checks:
+        announce(waiting_for)
+        try:
+            finding = Finding(name, True, check())
+        except GazearmError as error:
+            finding = Finding(name, False, str(error))
+        except (ImportError, OSError) as error:
+            finding = Finding(name, False, f"{error}. Reinstall gazearm.")
+        yield finding
 
 
 def libraries() -> str:
@@ -108,5 +126,13 @@ def cameras() -> str:
 def serial_link(arm: str) -> str:
     from gazearm.hardware.dobot import ports
 
+    if arm.lower() == "sim":
+        from gazearm.hardware.clock import RealClock
+        from gazearm.sim.firmware.firmware import Firmware
+        from gazearm.sim.firmware.ports import MemoryPort
+
+        link, version = ports.connect(MemoryPort(Firmware(clock := RealClock())), clock)
+        link.close()
+        return f"firmware {version} on the simulated arm"
     name, version = ports.probe(arm)
     return f"firmware {version} on {name}"
