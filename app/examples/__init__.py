@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from gazearm.errors import InputError
+from gazearm.files import data_folder
 
 _FOLDER = Path(__file__).parent
+_SAVED_KINDS = ("scenes", "activities")  # the pages save these, in the data folder
 
 
 def names(kind: str) -> list[str]:
@@ -12,13 +14,26 @@ def names(kind: str) -> list[str]:
     return sorted(path.stem for path in (_FOLDER / kind).glob("*.*"))
 
 
+def bundled(name: str, kind: str) -> Path:
+    """The example itself, whatever a user has saved under its name."""
+    return _by_name([_FOLDER / kind], "*.*")[name]
+
+
 def find(name_or_path: str | Path, *kinds: str) -> Path:
-    """The user's file if there is one, or else the bundled example of that name."""
+    """The user's file if there is one, or else what they saved under that name, or else the bundled example."""
     if Path(name_or_path).is_file():
         return Path(name_or_path)
-    for kind in kinds:
-        for path in (_FOLDER / kind).glob("*.*"):
-            if path.stem == str(name_or_path).lower():
-                return path
-    known = ", ".join(name for kind in kinds for name in names(kind))
-    raise InputError(f"There is no file or example called '{name_or_path}'. Give a file's path or one of: {known}.")
+    name = str(name_or_path).strip().lower()
+    saved = _by_name([data_folder() / kind for kind in kinds if kind in _SAVED_KINDS], "*.toml")
+    shipped = _by_name([_FOLDER / kind for kind in kinds], "*.*")
+    if path := saved.get(name) or shipped.get(name):
+        return path
+    yours = f" You have saved: {', '.join(saved)}." if saved else ""
+    raise InputError(
+        f"There is no file or example called '{name_or_path}'.{yours} "
+        f"Give a file's path or one of{' those, or an example' if saved else ''}: {', '.join(shipped)}."
+    )
+
+
+def _by_name(folders: list[Path], pattern: str) -> dict[str, Path]:
+    return {path.stem.lower(): path for folder in folders for path in sorted(folder.glob(pattern))}

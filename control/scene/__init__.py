@@ -151,9 +151,13 @@ def saved_scene_path(name: str) -> Path:
 
 def load_scene(name_or_path: str | Path) -> Scene:
     """A scene from a file, from those that `gazearm setup` saved, or from the examples, in that order."""
-    saved = saved_scene_path(str(name_or_path))
-    path = saved if saved.is_file() and not Path(name_or_path).is_file() else examples.find(name_or_path, "scenes")
+    path = examples.find(name_or_path, "scenes")
     return with_room(read_toml(path, Scene), str(path))
+
+
+def example_scene(name: str) -> Scene:
+    """The bundled scene, even if a file or a saved set-up has its name."""
+    return load_scene(examples.bundled(name, "scenes"))
 
 
 def save_scene(scene: Scene, path: Path) -> None:
