@@ -1,6 +1,7 @@
 """Who has a profile, and where each person's files are. This loads nothing slow, so the home page can ask at once."""
 
 import re
+import shutil
 import unicodedata
 from pathlib import Path
 
@@ -8,7 +9,6 @@ from gazearm.errors import InputError
 from gazearm.files import data_folder
 
 MAX_NAME_LENGTH = 40
-NO_PROFILE = "unnamed"  # what a log calls whoever sits down without one
 DRAWING_STAMP = "%Y-%m-%d %H.%M.%S"
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9¹²³]")
 
@@ -54,3 +54,17 @@ def keepsakes_folder(name: str) -> Path:
 
 def drawings_folder(owner: str | None) -> Path:
     return (keepsakes_folder(owner) if owner else data_folder()) / "drawings"
+
+
+def delete_profile(name: str) -> bool:
+    """With the pictures, words and drawings that are kept beside it. False if there was no such profile."""
+    path = profile_path(name)
+    try:
+        if keepsakes_folder(name).exists():
+            shutil.rmtree(keepsakes_folder(name))
+        path.unlink()
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise InputError(f"Cannot delete {path}: {error.strerror}. Check its permissions.") from error
+    return True

@@ -1,7 +1,6 @@
 """Saving a person's calibration and settings under a pseudonym. A profile holds no picture."""
 
 import json
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,10 @@ from gazearm.errors import InputError
 from gazearm.gaze.calibration.model import EyeModel
 from gazearm.gaze.estimator import GazeEstimator
 from gazearm.people import checked_name as checked_name
-from gazearm.people import keepsakes_folder, profile_path
+from gazearm.people import delete_profile as delete_profile
+from gazearm.people import keepsakes_folder as keepsakes_folder
 from gazearm.people import list_profiles as list_profiles
+from gazearm.people import profile_path
 
 FORMAT_VERSION = 2
 MAX_BYTES = 10_000_000
@@ -66,8 +67,10 @@ def save_profile(profile: Profile) -> Path:
 def load_profile(name: str) -> Profile | None:
     """The profile, or None if there is none of that name."""
     path = profile_path(name)
-    if not path.exists():
-        return None
+    return read_profile(path, name) if path.exists() else None
+
+
+def read_profile(path: Path, name: str) -> Profile:
     cure = "Restore it from a copy, or delete it and calibrate again."
     text = files.read_text(path, MAX_BYTES)
     try:
@@ -88,20 +91,6 @@ def load_profile(name: str) -> Profile | None:
         return files.validated(Profile, table, f"The profile {path} is damaged")
     except InputError as error:
         raise InputError(f"{error}. {cure}") from error
-
-
-def delete_profile(name: str) -> bool:
-    """With the pictures, words and drawings that are kept beside it. False if there was no such profile."""
-    path = profile_path(name)
-    try:
-        if keepsakes_folder(name).exists():
-            shutil.rmtree(keepsakes_folder(name))
-        path.unlink()
-    except FileNotFoundError:
-        return False
-    except OSError as error:
-        raise InputError(f"Cannot delete {path}: {error.strerror}. Check its permissions.") from error
-    return True
 
 
 def _refuse_constant(word: str) -> None:

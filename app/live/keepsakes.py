@@ -1,7 +1,7 @@
 """A person's own pictures and recorded words. They are on the disk only because the operator added them."""
 
 import hashlib
-from typing import Literal
+from typing import Literal, get_args
 
 from gazearm.errors import InputError
 from gazearm.files import write_atomically
@@ -20,7 +20,8 @@ def key_for(kind: Kind, routine: str) -> str:
 def load_keepsakes(profile: str) -> dict[str, bytes]:
     folder = keepsakes_folder(profile)
     try:
-        return {path.name: path.read_bytes() for kind in ("picture", "word") for path in folder.glob(f"{kind}-*")}
+        paths = (path for kind in get_args(Kind) for path in folder.glob(f"{kind}-*") if path.is_file())
+        return {path.name: path.read_bytes() for path in paths}
     except OSError as error:
         raise InputError(f"Cannot read {folder}: {error.strerror}. Check its permissions.") from error
 

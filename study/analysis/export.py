@@ -1,11 +1,9 @@
 """A log as CSV files. Samples are streamed, so memory does not grow with the study."""
 
 import contextlib
-import csv
 import itertools
 import json
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,12 +11,13 @@ from typing import Any
 from gazearm.errors import InputError
 from gazearm.files import draft_beside
 from gazearm.study.analysis import companions, outputs, results
+from gazearm.study.analysis.cells import as_cell, write_csv
 from gazearm.study.analysis.dictionary import COLUMNS, VARIABLES, WIDE_MEASURES, Variable
 from gazearm.study.analysis.results import Row
 from gazearm.study.analysis.sharing import DATES, Recoding
 from gazearm.study.analysis.throughput import throughput_rows
 from gazearm.study.design.plan import occasion
-from gazearm.study.design.questions import PLAIN_NUMBER, Question
+from gazearm.study.design.questions import Question
 from gazearm.study.log.reader import Log
 from gazearm.study.progress import Progress, no_progress
 
@@ -83,23 +82,13 @@ def _check_replaceable(path: Path, simulated: bool) -> None:
             raise InputError(f"{path} holds real results, and this is a rehearsal. Choose another --out.")
 
 
-def as_cell(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula is given a leading apostrophe."""
-    if isinstance(value, str) and not PLAIN_NUMBER.fullmatch(value):
-        return f"'{value}" if unicodedata.normalize("NFKC", value.lstrip()[:1]) in tuple("=+-@") else value
-    return round(value, 6) if isinstance(value, float) else value
-
-
 def _cells(row: Row, columns: Sequence[str], log: Log) -> list[Any]:
     return [int(log.simulated), *(as_cell(row.get(column)) for column in columns[1:])]
 
 
 def _write(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    # Excel needs the byte-order mark.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(columns)
-        writer.writerows(rows)
+    with path.open("wb") as file:
+        write_csv(file, columns, rows)
 
 
 def _samples(log: Log, progress: Progress, recoding: Recoding | None) -> Iterator[Sequence[Any]]:

@@ -3,12 +3,14 @@
 import contextlib
 import hashlib
 import json
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from gazearm.errors import InputError
 from gazearm.files import data_folder, write_atomically
-from gazearm.study.log.reader import export_folder
+from gazearm.study.analysis.dictionary import COLUMNS
+from gazearm.study.log.reader import export_folder, open_log
 
 
 def remember(log_path: Path, output: Path, options: dict[str, Any]) -> None:
@@ -26,11 +28,56 @@ def made_from(log_path: Path) -> dict[Path, dict[str, Any]]:
         export_folder(log_path): {},
         export_folder(log_path, share=True): {"share": True},
     }
-    for file in sorted((data_folder() / "outputs").glob("*.json")):
-        with contextlib.suppress(OSError, ValueError, KeyError):
-            note = json.loads(file.read_bytes())
-            if Path(note["log"]) == log_path:
-                found[Path(note["output"])] = note["options"]
-            elif Path(note["log"]).exists():  # it was last made from another log
-                found.pop(Path(note["output"]), None)
+    for _, log, output, options in _notes():
+        if log == log_path:
+            found[output] = options
+        elif log.exists():  # it was last made from another log
+            found.pop(output, None)
     return {output: options for output, options in found.items() if output.exists()}
+
+
+def logs() -> list[Path]:
+    """Every log from which something has been made."""
+    return sorted({log for _, log, _, _ in _notes()})
+
+
+def drop_notes(is_unwanted: Callable[[Path, Path], bool]) -> None:
+    """It is asked about each log and what was made from it."""
+    for file, log, output, _ in _notes():
+        if is_unwanted(log, output):
+            file.unlink(missing_ok=True)
+
+
+def remove(output: Path) -> None:
+    """A report's page, or an export's own files, with its folder if nothing else is there."""
+    if not output.is_dir():
+        output.unlink(missing_ok=True)
+        return
+    for name in (*COLUMNS, "dictionary.csv", "study.json", "protocol.toml", "report.R"):
+        (output / name).unlink(missing_ok=True)
+    if not any(output.iterdir()):
+        output.rmdir()
+
+
+def make_again(log_path: Path, output: Path, options: dict[str, Any]) -> None:
+    from gazearm.study.analysis.effects import Choices
+    from gazearm.study.analysis.export import export
+
+    with open_log(log_path) as log:
+        if output.suffix.lower() in (".html", ".htm") and "share" not in options:
+            from gazearm.study.analysis.report import write_report
+
+            write_report(log, output, Choices(**options))
+        else:
+            export(log, output, **options)
+
+
+def _notes() -> Iterator[tuple[Path, Path, Path, dict[str, Any]]]:
+    """Each note's own file, and the log, output and options in it."""
+    for file in sorted((data_folder() / "outputs").glob("*.json")):
+        try:
+            note = json.loads(file.read_bytes())
+            found = file, Path(note["log"]), Path(note["output"]), note["options"]
+        except (OSError, ValueError, KeyError):
+            continue
+        yield found

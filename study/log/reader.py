@@ -19,6 +19,7 @@ LOG_NAME = "log.sqlite"
 COMPLETED = ("arrived", "timed_out", "missed")
 
 _LAST_TICK = 2**62
+_RANGE_TICKS = 15_000
 _LAYOUT = ("start", "objects", "target_object", "destination", "visit", "distance_mm", "width_mm", "routine")
 
 
@@ -168,12 +169,20 @@ class Log:
             yield batch
             first = batch[-1][-1] + 1
 
-    def screen_changes(self, segment: int) -> dict[int, dict[str, Any]]:
-        """By tick, what changed on the participant's screen. Empty if the log does not say."""
+    def tick_ranges(self, segment: int) -> Iterator[tuple[int, int]]:
+        """The first and last of each run of a segment's ticks that SQLite alone can go through in a moment."""
+        query, last = "SELECT min(tick) FROM ticks WHERE segment = ? AND tick > ? AND tick < ?", -1
+        while (first := self.db.execute(query, (segment, last, _LAST_TICK)).fetchall()[0][0]) is not None:
+            last = first + _RANGE_TICKS - 1
+            yield first, last
+
+    def screen_changes(self, segment: int, of: str | None = None) -> dict[int, dict[str, Any]]:
+        """By tick, what changed on the participant's screen, or only when one key did. Empty if the log lacks them."""
         if not self.has_table("screens"):
             return {}
-        rows = self.rows("SELECT tick, changes FROM screens WHERE segment = ?", segment)
-        return {row["tick"]: json.loads(row["changes"]) for row in rows}
+        query = "SELECT tick, changes FROM screens WHERE segment = ? AND instr(changes, ?) ORDER BY tick"
+        changed = {row["tick"]: json.loads(row["changes"]) for row in self.rows(query, segment, of or "{")}
+        return {tick: changes for tick, changes in changed.items() if of is None or of in changes}
 
     def trial_ticks(self, trial: dict[str, Any], columns: str = "*") -> Iterator[list[sqlite3.Row]]:
         return self.ticks(trial["segment"], trial["first_tick"], trial["last_tick"], columns)

@@ -1,0 +1,117 @@
+"""Erasing a person from the whole data folder. Cut short at any point, it can be repeated."""
+
+import contextlib
+import os
+from pathlib import Path
+
+from gazearm.errors import InputError
+from gazearm.files import data_folder, explained
+from gazearm.people import delete_profile, drawings_folder, keepsakes_folder
+from gazearm.study.analysis import outputs
+from gazearm.study.log.reader import open_log, sole_writer, withdrawal_digest
+from gazearm.study.log.withdrawal import erase
+from gazearm.study.term.holdings import all_logs, holdings, spellings
+from gazearm.study.term.leftovers import clear_leftovers
+from gazearm.study.term.mentions import Mentions
+
+_MOST_NAMED = 3
+_TYPED = ("text", "goal", "name", "answers")  # the keys of an entry that hold what somebody typed
+
+
+def forget(name: str) -> str:
+    """Says what went, and what remains."""
+    held = holdings(name)
+    name, digest = held.name, withdrawal_digest(held.name)
+    logs = [path for path in all_logs() if path in held.logs or _lists_as_withdrawn(path, digest)]
+    if not logs:
+        held.refuse_unknown()
+    held.refuse_unreadable("Nothing was erased")
+    for path in logs:
+        _refuse_if_held(path)
+    try:
+        outside, troubles = [], []
+        for path in logs:
+            made = outputs.made_from(path)
+            outside += [output for output in made if not _is_inside(output) and path in held.logs]
+            troubles += _erase_from(path, name, {output: made[output] for output in made if _is_inside(output)})
+        outside += [path for path in outputs.logs() if not _is_inside(path) and _holds(path, name)]
+        mentioning = clear_leftovers(name) + [path for path in all_logs() if _is_mentioned(path, name)]
+        had_files = keepsakes_folder(name).exists()
+        had_profile = delete_profile(name)
+    except OSError as error:
+        raise InputError(f"{name} is only partly erased. {explained(error)} Then forget them again.") from error
+    went = ["profile"] * had_profile + ["pictures, words and drawings"] * had_files
+    went += [f"part of {len(logs)} log{'s' * (len(logs) > 1)}"] * bool(logs)
+    said = [f"{name} is forgotten, with their {' and their '.join(went) or 'files'}.", *troubles]
+    if mentioning:
+        said.append(
+            f"Their name is still in what was written about others, or put there by hand: {_listed(mentioning)}."
+        )
+    if any(drawings_folder(None).glob("*.svg")):
+        said.append(f"Drawings that were made with no profile stay in {drawings_folder(None)}.")
+    among = f", among them {_listed(outside)}" if outside else ""
+    return " ".join([*said, f"Backups, printouts and files outside the data folder are not changed{among}."])
+
+
+def _refuse_if_held(path: Path) -> None:
+    try:
+        with sole_writer(path):
+            if not os.access(path, os.W_OK):
+                raise InputError(f"{path} is read-only. Change its permissions.")
+    except InputError as error:
+        raise InputError(f"Nothing was erased. {error}") from error
+
+
+def _erase_from(path: Path, name: str, made: dict[Path, dict[str, object]]) -> list[str]:
+    """Its reports and exports go first, while the log still shows that they need to, and are then made again."""
+    with sole_writer(path):
+        with open_log(path) as log:
+            theirs = spellings(log, name)
+            for output in made if theirs else ():
+                outputs.remove(output)
+            is_theirs_alone = log.protocol is None and len(theirs) == len(log.participants())
+            if not is_theirs_alone:
+                with log.db:
+                    for participant in theirs:
+                        erase(log, participant)
+                    if log.has_table("withdrawals"):
+                        log.db.execute("DELETE FROM withdrawals WHERE digest = ?", (withdrawal_digest(name),))
+                log.db.execute("VACUUM")
+        if is_theirs_alone:
+            path.unlink()
+    troubles = []
+    for output, options in made.items() if theirs and not is_theirs_alone else ():
+        try:
+            outputs.make_again(path, output, options)
+        except InputError as error:
+            troubles.append(f"{output} is deleted, and could not be made again without them. {error}")
+    return troubles
+
+
+def _lists_as_withdrawn(path: Path, digest: str) -> bool:
+    with contextlib.suppress(InputError), open_log(path) as log:
+        return not log.simulated and digest in log.withdrawals()
+    return False
+
+
+def _holds(path: Path, name: str) -> bool:
+    with contextlib.suppress(InputError), open_log(path) as log:
+        return bool(spellings(log, name))
+    return False
+
+
+def _is_mentioned(path: Path, name: str) -> bool:
+    """In a note about someone else, which is that person's record."""
+    mentions = Mentions(name)
+    with contextlib.suppress(InputError), open_log(path) as log:
+        return any(mentions.is_in(str(entry["data"].get(key, ""))) for entry in log.entries() for key in _TYPED)
+    return False
+
+
+def _is_inside(path: Path) -> bool:
+    return path.resolve().is_relative_to(data_folder().resolve())
+
+
+def _listed(paths: list[Path]) -> str:
+    more = f" and {len(paths) - _MOST_NAMED} more" if len(paths) > _MOST_NAMED else ""
+    return ", ".join(map(str, paths[:_MOST_NAMED])) + more
