@@ -26,7 +26,7 @@ class Ending:
     def __init__(self) -> None:
         self._stops: list[Callable[[], object]] = []
         self._restoring = contextlib.ExitStack()
-        self._unwinding = False
+        self.was_asked = False
         self._cleaned_up = threading.Event()
 
     def __enter__(self) -> Self:
@@ -58,9 +58,9 @@ class Ending:
 
     def _signalled(self, number: int, frame: FrameType | None) -> None:
         # A closing terminal hangs up twice, and the second must not cut the clean-up short.
-        if self._unwinding and number != signal.SIGINT:
+        if self.was_asked and number != signal.SIGINT:
             return
-        self._unwinding = True
+        self.was_asked = True
         self._stop()
         raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
 

@@ -2,10 +2,8 @@
 
 import contextlib
 import gc
-import os
 import sys
 import time
-import webbrowser
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -15,7 +13,7 @@ from gazearm.activities.setup.guide import GuidedSetup
 from gazearm.control.actuate import fitted_to
 from gazearm.control.messages import Setup
 from gazearm.control.own_code import is_own
-from gazearm.control.scene import Scene, load_scene
+from gazearm.control.scene import Scene, example_scene
 from gazearm.ending import Ending
 from gazearm.errors import InputError
 from gazearm.live.inputs.arm import ArmLink
@@ -25,6 +23,7 @@ from gazearm.live.inputs.pointer import Pointer
 from gazearm.live.inputs.table import CameraTable, TableSource, check_coverage
 from gazearm.live.loop import Session
 from gazearm.sim.warm_up import warm_up
+from gazearm.web.loopback import open_in_browser
 from gazearm.web.server import Server
 
 Say = Callable[[str], None]
@@ -34,7 +33,7 @@ Say = Callable[[str], None]
 class Options:
     """An empty `gaze` or `arm` means the scene's own."""
 
-    scene: Scene
+    scene: Scene = field(default_factory=Scene)
     gaze: str | GazeSource = "pointer"
     arm: str = "sim"
     table_camera: str | None = None
@@ -42,6 +41,7 @@ class Options:
     profile: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     port: int = 0
+    markers: bool = False
 
 
 def _with_scene_devices(options: Options) -> Options:
@@ -97,6 +97,8 @@ def launched(options: Options, ending: Ending, say: Say = print) -> Iterator[tup
         session, server = _assembled(closing, setup, gaze, arm, table, options.port)
         ending.stop_first(session.end)
         session.seat.begin(options.profile, options.settings)
+        if options.markers:
+            session.logbook.send_markers()
         yield session, server
 
 
@@ -106,7 +108,7 @@ def launched_for_setup(
 ) -> Iterator[tuple[Session, Server]]:
     """The page finds the arm and the cameras itself. A simulated arm is held to a real one's rules."""
     with contextlib.ExitStack() as closing:
-        arm = _arm_link(closing, arm_port, load_scene("blocks"), as_real=True)
+        arm = _arm_link(closing, arm_port, example_scene("blocks"), as_real=True)
         setup = Setup(Scene(), real_arm=True, table_camera=False, latched="The arm is not connected yet.")
         gaze = open_gaze(Choice("pointer", arm.is_real, say))
         session, server = _assembled(closing, setup, gaze, arm, TableSource(), port)
@@ -131,15 +133,30 @@ def _assembled(
 
 
 def serve(session: Session, server: Server, browser_path: str | None, say: Say = print) -> None:
-    """Run until the gaze ends or the program is asked to. A bug in any thread is raised here, with the arm stopped."""
+    """Run it from a terminal."""
+
+    def show_pages() -> None:
+        if server.progress is not None:
+            say("Preparing the planner. This happens once.")
+        say(f"Participant's page: {server.address()}")
+        say(f"Operator's page:    {server.address('/operator')}")
+        say("Space or Esc on either page stops the arm. Ctrl+C here ends the session.")
+        if browser_path and not open_in_browser(server.address(browser_path)):
+            say("No browser could be opened. Copy an address above into one on this machine.")
+
+    run_until_finished(session, server, show_pages)
+
+
+def run_until_finished(session: Session, server: Server, show_pages: Callable[[], None]) -> None:
+    """Until the gaze ends or the program is asked to. A bug in any thread is raised here, with the arm stopped."""
 
     def show_progress(share: float) -> None:
         if session.finished.is_set():
             raise SystemExit
         is_first, server.progress = server.progress is None, share
         if is_first:
-            say("Preparing the planner. This happens once.")
-            _show_pages(server, browser_path, say)
+            server.start()
+            show_pages()
 
     with contextlib.suppress(KeyboardInterrupt, SystemExit):
         # Until the loop starts, nothing can arm the arm.
@@ -155,18 +172,9 @@ def serve(session: Session, server: Server, browser_path: str | None, say: Say =
         session.start()
         is_shown, server.progress = server.progress is not None, None
         if not is_shown:
-            _show_pages(server, browser_path, say)
+            server.start()
+            show_pages()
         while not session.finished.is_set():  # a signal's handler sets it, so this thread must not hold its lock
             time.sleep(0.1)
     if session.crash:
         raise session.crash
-
-
-def _show_pages(server: Server, browser_path: str | None, say: Say) -> None:
-    server.start()
-    say(f"Participant's page: {server.address()}")
-    say(f"Operator's page:    {server.address('/operator')}")
-    say("Space or Esc on either page stops the arm. Ctrl+C here ends the session.")
-    has_display = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    if browser_path and not (has_display and webbrowser.open(server.address(browser_path))):
-        say("No browser could be opened. Copy an address above into one on this machine.")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gazearm.activities.play.playroom import Playroom, activity_names, set_table_for
+from gazearm.activities.play.playroom import Playroom, set_table_for
 from gazearm.activities.play.requests import OpenActivity
 from gazearm.control.interaction.screen import Screen
 from gazearm.control.messages import TICK_S, Event, Observation, Order
@@ -15,6 +15,7 @@ from gazearm.live.inputs.reading import Reading
 from gazearm.live.loop import Session
 from gazearm.live.presence import Heard
 from gazearm.live.requests import Request
+from gazearm.shelves import all_names
 from gazearm.sim.people.behaviour import Behaviour
 from gazearm.sim.people.eyes import Eyes
 from gazearm.sim.people.person import load_person
@@ -57,12 +58,12 @@ class Demo(Activity):
         self._started_t: float | None = None
         self._arrived_s = 0.0
         self._looked_t = 0.0
-        self._activities = activity_names()
+        self._activities = all_names("activities")
 
     async def carry_out(self, request: Request) -> None:
         assert isinstance(request, OpenActivity)
-        self._gaze.simulated, playset = None, await set_table_for(self._session, request.name)
-        self._session.activity = DemoPlayroom(self._session, request.name, playset, started=True)
+        self._gaze.simulated = None
+        await _open(self._session, request.name)
 
     def panel(self) -> dict[str, Any]:
         return {"activities": self._activities}
@@ -104,6 +105,9 @@ class DemoPlayroom(Playroom):
         super().__init__(session, name, playset)
         self._started = started
 
+    async def carry_out(self, request: Request) -> None:
+        await (_open(self._session, request.name) if isinstance(request, OpenActivity) else super().carry_out(request))
+
     def tick(self, now: Observation, events: list[Event]) -> None:
         super().tick(now, events)
         self._started |= self._session.controller.supervisor.state is not State.STOPPED
@@ -120,3 +124,7 @@ class DemoPlayroom(Playroom):
         )
         is_running = controller.supervisor.state is State.RUNNING
         return super().overlay() | {"caption": f"{how if is_running else 'Stopped.'} O opens the controls."}
+
+
+async def _open(session: Session, activity: str) -> None:
+    session.activity = DemoPlayroom(session, activity, await set_table_for(session, activity), started=True)

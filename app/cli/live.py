@@ -1,6 +1,5 @@
 """`gazearm demo` and `gazearm run`."""
 
-import contextlib
 from typing import Annotated
 
 import typer
@@ -19,11 +18,11 @@ def demo(activity: Activity = None, port: options.Port = 0, browser: options.Bro
     typer.echo("Starting the demo.")
     from gazearm.activities.demo import BRISK, Demo, DemoGaze, DemoPlayroom
     from gazearm.control.play.playset import load_playset
-    from gazearm.control.scene import load_scene
+    from gazearm.control.scene import example_scene
     from gazearm.launch import Options, launched, serve
 
     gaze, playset = DemoGaze(), load_playset(activity) if activity else None
-    chosen = Options(playset.table if playset else load_scene("blocks"), gaze, settings=BRISK, port=port)
+    chosen = Options(playset.table if playset else example_scene("blocks"), gaze, settings=BRISK, port=port)
     with Ending() as ending, launched(chosen, ending, typer.echo) as (session, server):
         session.activity = Demo(session, gaze)
         if activity and playset:
@@ -50,35 +49,24 @@ def run(
 ) -> None:
     """Run a live session."""
     typer.echo("Starting the session.")
-    from gazearm.activities.play.playroom import Playroom
     from gazearm.control.modes.own import load_mode
-    from gazearm.control.play.playset import load_playset
-    from gazearm.control.scene import load_scene
     from gazearm.control.settings import Settings
     from gazearm.files import validated
-    from gazearm.launch import Options, launched, serve
-    from gazearm.live.logbook import free_use_log
+    from gazearm.launch import Options, serve
+    from gazearm.sessions import free_use
 
-    is_simulated, playset = arm.lower() in ("", "sim"), load_playset(activity) if activity else None
-    table = load_scene(scene or ("blocks" if is_simulated else "empty"))
-    if playset:
-        table = playset.table if is_simulated and not scene else playset.laid_on(table)
     settings = {"mode": validated(Settings, {"mode": load_mode(mode, live=True)}, "run").mode} if mode else {}
-    chosen = Options(table, gaze, arm, table_camera, no_table_camera, profile, settings, port)
-    # The log is opened last, so that a failed start leaves none, and closed last, once the arm has stopped.
-    with (
-        Ending() as ending,
-        contextlib.ExitStack() as closing,
-        launched(chosen, ending, typer.echo) as (session, server),
-    ):
-        if activity and playset:
-            session.activity = Playroom(session, activity, playset)
-        if markers:
-            session.logbook.send_markers()
-        if log:
-            recorder = closing.enter_context(free_use_log())
-            session.logbook.open(recorder)
-            typer.echo(f"Logging to {recorder.writer.path} (--no-log turns this off).")
+    chosen = Options(
+        gaze=gaze,
+        arm=arm,
+        table_camera=table_camera,
+        no_table_camera=no_table_camera,
+        profile=profile,
+        settings=settings,
+        port=port,
+        markers=markers,
+    )
+    with Ending() as ending, free_use(scene, activity or "", chosen, ending, typer.echo, log) as (session, server):
         serve(session, server, "/" if browser else None, typer.echo)
     if session.gaze.farewell:
         typer.echo(session.gaze.farewell)

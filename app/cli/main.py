@@ -5,16 +5,16 @@ import sys
 
 import typer
 
-from gazearm.cli import arm, cognitive, doctor, live, plan, setup, simulate, study
+from gazearm.cli import arm, cognitive, doctor, home, live, plan, setup, simulate, study
 from gazearm.errors import GazearmError
 
 app = typer.Typer(
-    help="Drive a Dobot Magician with your eyes and a plain webcam.",
-    no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.callback(invoke_without_command=True)(home.home)
+app.command()(home.launcher)
 app.command()(live.demo)
 app.command()(live.run)
 app.command()(setup.setup)

@@ -39,37 +39,14 @@ def run(
     browser: options.Browser = True,
 ) -> None:
     """Lead the operator through a study, or resume it."""
-    from gazearm.activities.study.conductor import Study
-    from gazearm.control.own_code import is_own
-    from gazearm.control.scene import load_scene
-    from gazearm.files import data_folder
-    from gazearm.launch import Options, launched, serve
-    from gazearm.study.design.protocol import load_protocol
-    from gazearm.study.design.roster import read_roster
-    from gazearm.study.design.schedule import Planner
-    from gazearm.study.log.reader import LOG_NAME, open_log
-    from gazearm.study.run.recorder import recording
+    from gazearm.launch import Options, serve
+    from gazearm.sessions import study, study_log_path
 
-    path = (out or data_folder() / "studies" / Path(protocol).stem.lower()) / LOG_NAME
-    design = load_protocol(protocol)
-    if path.exists() and not Path(protocol).is_file():  # an example may have changed since the study began
-        with open_log(path) as log:
-            design = log.protocol if log.protocol and log.protocol.title == design.title else design
-            if any(is_own(condition.mode) for condition in design.conditions):  # a log never runs code
-                design = load_protocol(protocol)
-    design.load_modes(live=True)
-    bookings = read_roster(roster, design) if roster else []
-    planner = Planner(design, load_scene(scene or design.scene))
-    chosen = Options(planner.scene_of(planner.sample), gaze, arm, table_camera, no_table_camera, port=port)
-    with (
-        Ending() as ending,
-        recording(path, design) as recorder,
-        launched(chosen, ending, typer.echo) as (session, server),
-    ):
-        if markers:
-            session.logbook.send_markers()
-        session.activity = Study(session, recorder, planner, bookings)
-        typer.echo(f"{'Resuming' if recorder.courses else 'Logging'} the study in {path}")
+    path = study_log_path(protocol, out)
+    chosen = Options(
+        gaze=gaze, arm=arm, table_camera=table_camera, no_table_camera=no_table_camera, port=port, markers=markers
+    )
+    with Ending() as ending, study(protocol, path, scene, chosen, ending, typer.echo, roster) as (session, server):
         serve(session, server, "/operator" if browser else None, typer.echo)
     typer.echo(f"The arm is stopped, and everything is saved in {path}")
 

@@ -1,12 +1,13 @@
-"""What a session is for. The base class is free use; the demo, set-up, a study and a replay build on it."""
+"""What a session is for. The base class only lets the arm be steered; a visit, set-up and the rest build on it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from gazearm.control.messages import Event, Observation
 from gazearm.errors import InputError
 from gazearm.live.requests import Request
+from gazearm.study.log.observations import Observed
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,16 @@ class Activity:
 
     script: ClassVar[str | None] = None  # a module in web/pages that draws its panel in the console
     requests: ClassVar[tuple[type[Request], ...]] = ()  # what that panel may ask
-    logs_turns: ClassVar[bool] = True  # each turn in the seat is one trial of the log, unless it makes its own trials
     objects_may_change: ClassVar[bool] = True  # the operator may add and remove them
+
+    @property
+    def logs_turns(self) -> bool:
+        """Whether each turn in the seat is one trial of the log. A study makes its own trials."""
+        return True
+
+    def opening_entries(self) -> Sequence[Observed]:
+        """For the log, as each such trial begins."""
+        return ()
 
     def tick(self, now: Observation, events: list[Event]) -> None:
         """After each step of the controller."""
@@ -38,6 +47,9 @@ class Activity:
     async def carry_out(self, request: Request) -> None:
         """One of `requests`. Await whatever is slow, and raise InputError to refuse."""
         raise InputError("That cannot be done here. Reload the page.")
+
+    async def leave(self) -> None:
+        """The arm is paused, and the operator is going back to the home page."""
 
     def why_not(self, request: Request) -> str | None:
         """Refuse any request that is not urgent, before it is carried out."""

@@ -8,6 +8,7 @@ from gazearm.control.safety.states import State
 from gazearm.control.scene.editing import with_object_toggled
 from gazearm.errors import InputError
 from gazearm.live import pictures, requests
+from gazearm.live.chores import next_tick
 from gazearm.live.keepsakes import OWN_PICTURE
 from gazearm.live.requests import Request
 
@@ -24,6 +25,10 @@ async def carry_out(session: "Session", request: Request) -> None:
             if refusal := why_not_start(session):
                 raise InputError(refusal)
             await session.ask(Order("start"))
+        case requests.Leave():
+            session.calibrating.cancel()
+            await come_to_rest(session)
+            await session.activity.leave()
         case requests.SecondSwitch():
             session.order(Order("second_switch"))
         case requests.Clear():
@@ -64,10 +69,22 @@ async def carry_out(session: "Session", request: Request) -> None:
             await session.activity.carry_out(request)
 
 
+async def come_to_rest(session: "Session") -> None:
+    """Before the table or its use is changed."""
+    session.order(Order("pause"))
+    await next_tick()
+    if session.controller.setup.held is not None:
+        raise InputError("The arm still holds something. Take hold of it, then press Let go.")
+
+
+def needs_calibration(session: "Session") -> bool:
+    return not (session.calibrator.ready or session.calibrator.lure or session.seat.settings.scans)
+
+
 def why_not_start(session: "Session") -> str | None:
     if session.calibrating.under_way:
         return "Finish or cancel the calibration first."
-    if not (session.calibrator.ready or session.calibrator.lure or session.seat.settings.scans):
+    if needs_calibration(session):
         return "Calibrate first, or choose Play, which needs no calibration."
     return session.logbook.trouble or session.activity.why_not_start()
 

@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from gazearm.control.messages import Command, Event, Observation, Order
 from gazearm.control.safety.states import State
+from gazearm.errors import InputError
 from gazearm.live import lsl
 from gazearm.live.calibration.calibrator import Outcome
 from gazearm.live.markers import MarkerOutlet
+from gazearm.people import NO_PROFILE
 from gazearm.study.design.plan import Plan
+from gazearm.study.log.observations import Observed
 from gazearm.study.log.withdrawal import free_use_folder
 from gazearm.study.run import referee
 from gazearm.study.run.course import Course
@@ -22,8 +25,6 @@ from gazearm.study.run.recorder import Recorder, recording
 
 if TYPE_CHECKING:
     from gazearm.live.loop import Session
-
-NO_PROFILE = "unnamed"
 
 
 class Logbook:
@@ -62,6 +63,18 @@ class Logbook:
         if recorder and self._session.activity.logs_turns and not (recorder.course or self.trouble):
             course = recorder.find(name) or recorder.enrol(name, "", 0, [])
             self.begin_segment(course, Plan(len(course.attempts) + 1))
+            for entry in self._session.activity.opening_entries():
+                self.observe(entry)
+
+    @property
+    def is_recording(self) -> bool:
+        return bool(self._recorder and self._recorder.course and not self.trouble)
+
+    def observe(self, entry: Observed) -> None:
+        """About whoever is in the seat."""
+        if not (self._recorder and self._recorder.course):
+            raise InputError(self.trouble or "This session keeps no log, so that cannot be saved.")
+        self._recorder.note(self._recorder.course, entry.kind, **entry.model_dump())
 
     def record(self, now: Observation, commands: list[Command], events: list[Event]) -> None:
         recorder = self._recorder

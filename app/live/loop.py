@@ -60,6 +60,7 @@ class Session:
         self.events: list[Event] = []  # of the last tick
         self.notice = ""  # what came of the operator's last request
         self.blank = False
+        self.home_address = ""  # of the home page, if that began this session
         self.sound: tuple[int, str] = (0, "")  # how many there have been, and the last
         self._desk = Desk(lambda request: console.carry_out(self, request), self.tell)
         self._orders: list[Order] = []

@@ -65,6 +65,10 @@ class Presence:
         return self._pages[self.participant] if self.participant else None
 
     @property
+    def any_open(self) -> bool:
+        return bool(self._pages)
+
+    @property
     def replaced(self) -> tuple[Page, ...]:
         return tuple(page for page in self._pages if page.role == "participant" and page is not self.participant)
 

@@ -37,6 +37,10 @@ class SecondSwitch(Request): ...
 class Start(Request): ...
 
 
+class Leave(Request):
+    """The operator is going back to the home page."""
+
+
 class Clear(Request): ...
 
 
@@ -87,5 +91,5 @@ class CancelCalibration(Request): ...
 
 IN_EVERY_SESSION: tuple[type[Request], ...] = (
     *(EmergencyStop, Pause, Switch, SecondSwitch, Start, Clear, Home, RetryPick, LetGo, TableIsClear, ToggleObject),
-    *(TakeSeat, ChangeSettings, ShowPicture, Calibrate, NextPoint, RedoPoint, CancelCalibration),
+    *(TakeSeat, ChangeSettings, ShowPicture, Calibrate, NextPoint, RedoPoint, CancelCalibration, Leave),
 )

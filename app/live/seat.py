@@ -69,7 +69,7 @@ class Seat:
 
     def begin(self, name: str | None, for_this_visit: dict[str, Any]) -> None:
         """Seat the first person, before the loop starts."""
-        self._take(ProfileFile(name, _whole(GENTLE_START)) if name else None, for_this_visit)
+        self._take(ProfileFile(name, whole_settings(GENTLE_START)) if name else None, for_this_visit)
 
     async def change_to(self, name: str | None, settings_if_new: Mapping[str, Any] | None = None) -> None:
         """Load a profile, or start one. Settings that were chosen with no profile become a new one's."""
@@ -79,7 +79,7 @@ class Seat:
         session.order(Order("pause"))
         await next_tick()
         chosen = self.settings.model_dump(include=self._chosen | set(self._for_this_visit)) if was_nobody else {}
-        fresh = _whole({**(GENTLE_START if settings_if_new is None else settings_if_new), **chosen})
+        fresh = whole_settings({**(GENTLE_START if settings_if_new is None else settings_if_new), **chosen})
         file = await finished(session.chores.disk.submit(ProfileFile, name, fresh)) if name else None
         lost_calibration = was_nobody and self._calibrated_for is not _NOBODY
         self._take(file, {})
@@ -115,6 +115,11 @@ class Seat:
         others = {name: kept for name, kept in self.keepsakes.items() if name != key}
         self._hold(others if content is None else others | {key: content})
         self._save(ProfileFile.save_keepsake, key, content)
+
+    def save_beside(self, save: Callable[..., None], **fields: object) -> None:
+        """Call `save(name, **fields)` on the disk's thread, if they have a profile, and report any failure."""
+        if self.name:
+            self._saves.append(self._session.chores.disk.submit(save, self.name, **fields))
 
     def calibrated(self, outcome: Outcome) -> None:
         session = self._session
@@ -194,5 +199,5 @@ def _centred(model: GazeModel) -> GazeModel:
     return replace(model, biases=as_points(model.biases - (model.expected([CENTRE]) - CENTRE)))
 
 
-def _whole(settings: Mapping[str, Any]) -> dict[str, Any]:
+def whole_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     return Settings(**settings).model_dump()

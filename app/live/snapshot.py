@@ -14,6 +14,7 @@ from gazearm.control.safety.reasons import Reason, ViewProblem
 from gazearm.control.safety.states import State
 from gazearm.live import console, pictures
 from gazearm.live.activity import Banner, File
+from gazearm.live.applicable import settings_that_apply
 from gazearm.live.presence import Page
 from gazearm.live.requests import IN_EVERY_SESSION, Request
 
@@ -40,6 +41,7 @@ class Snapshot:
     screen_json: str  # what the participant sees
     status_json: str  # what the console adds
     replaced_pages: tuple[Page, ...]  # participant's pages that a newer one has taken over from
+    has_pages: bool
     requests: tuple[type[Request], ...]
     files: Mapping[str, File]
     table_jpeg: Callable[[], bytes] | None
@@ -62,6 +64,7 @@ def take_snapshot(session: "Session") -> Snapshot:
         screen_json=as_json(screen),
         status_json=as_json(_status(session)),
         replaced_pages=session.presence.replaced,
+        has_pages=session.presence.any_open,
         requests=IN_EVERY_SESSION + session.activity.requests,
         files={**session.activity.files(), **own_picture},
         table_jpeg=pictures.from_above(session.table.image, session.controller.scene.table_camera, screen["view"]),
@@ -113,8 +116,11 @@ def _status(session: "Session") -> dict[str, Any]:
     return {
         "notice": " ".join(dict.fromkeys(filter(None, notices))),
         "settings": seat.settings.model_dump(),
+        "applies": settings_that_apply(session.controller.layout, seat.settings, session.calibrator.follows_a_face),
         "controls": offered(seat.settings.mode),
         "profile": seat.name or "",
+        "recording": session.logbook.is_recording,
+        "home": session.home_address,
         "arm": {
             "name": session.arm.name,
             "position": arm and f"x {arm.x:z.0f}, y {arm.y:z.0f}, z {arm.z:z.0f} mm",

@@ -24,6 +24,11 @@ from gazearm.sim.firmware.ports import PtyPort
 from gazearm.sim.warm_up import warm_up
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+_IS_FOCUSED_IN_VIEW = """control => {
+    const {x, y, width, height} = control.getBoundingClientRect();
+    const uppermost = document.elementFromPoint(x + width / 2, y + height / 2);
+    return control === document.activeElement && control.contains(uppermost);
+}"""
 
 
 def wait_for(condition, timeout_s=30):
@@ -94,6 +99,20 @@ def serious_faults():
         return [(fault["id"], node["html"][:200]) for fault in serious for node in fault["nodes"]]
 
     return found
+
+
+@pytest.fixture
+def tab_to():
+    def reached(control):
+        """Press Tab until it has the focus, which must then be in view and not under the top bar."""
+        control.wait_for()
+        for _ in range(80):
+            if control.evaluate("control => control === document.activeElement"):
+                break
+            control.page.keyboard.press("Tab")
+        assert control.evaluate(_IS_FOCUSED_IN_VIEW)
+
+    return reached
 
 
 class Running:

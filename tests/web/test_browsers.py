@@ -40,14 +40,14 @@ def opened_with(open_page, script, address):
 def test_the_pages_load_where_the_registry_calls_scripts_plain_text(live, open_page):
     for suffix in (".js", ".css"):
         mimetypes.add_type("text/plain", suffix)
-    expect(open_page(live().server.address("/operator")).get_by_text("ticks a second")).to_be_visible()
+    expect(open_page(live().server.address("/operator")).locator(".recording")).to_be_visible()
 
 
 def test_older_safari_has_a_console_shortcuts_and_sound(live, open_page, until):
     run = live()
     page = opened_with(open_page, OLD_SAFARI, run.server.address())
     page.keyboard.press("o")
-    expect(page.get_by_text("ticks a second")).to_be_visible()
+    expect(page.locator(".recording")).to_be_visible()
     page.keyboard.press("s")
     until(lambda: "start" in run.orders)
     assert page.evaluate("window.sounding") == "running"
@@ -85,7 +85,7 @@ def test_while_compiling_the_page_shows_progress_and_cannot_start_the_arm(live, 
     run = live()
     page = open_page(run.server.address())
     page.keyboard.press("o")
-    expect(page.get_by_text("ticks a second")).to_be_visible()
+    expect(page.locator(".recording")).to_be_visible()
     run.server.progress = 0.4
     expect(page.locator("#preparing progress")).to_have_attribute("value", "0.4")
     page.keyboard.press("s")

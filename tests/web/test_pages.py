@@ -24,7 +24,7 @@ LAPTOP = (1366, 650)
 
 def console_on(page):
     page.keyboard.press("o")
-    expect(page.get_by_text("ticks a second")).to_be_visible()
+    expect(page.locator(".recording")).to_be_visible()
     return page
 
 
@@ -36,7 +36,7 @@ def pixels(page):
 def operator_page(open_page):
     def opened(run):
         page = open_page(run.server.address("/operator"), LAPTOP)
-        expect(page.get_by_text("ticks a second")).to_be_visible()
+        expect(page.locator(".recording")).to_be_visible()
         return page
 
     return opened
@@ -96,7 +96,7 @@ def test_the_stop_keys_latch_on_either_page_and_the_switch_presses_only_stop_but
     moving.ask(Pause())
     moving.drive_until(lambda: moving.state == "running")
     expect(operator.get_by_role("status")).to_contain_text("Running")
-    operator.get_by_role("button", name="Home", exact=True).press("Enter")
+    operator.get_by_role("button", name="Home the arm").press("Enter")
     until(lambda: "switch" in moving.orders)
     expect(operator.get_by_role("dialog")).to_be_hidden()
     operator.get_by_role("button", name="Emergency stop").press("Enter")
@@ -111,7 +111,7 @@ def test_letters_in_lists_and_boxes_never_act_and_quick_keys_lose_no_step(live, 
     run.show_page()
     page = operator_page(run)
     page.get_by_label("Controls").press("s")
-    page.get_by_label("Eye").press("b")
+    page.get_by_label("Assistance").press("b")
     page.get_by_label("Profile").press_sequentially("s b h")
     page.get_by_label("Profile").fill("")
     dwell = page.get_by_label("Dwell")
@@ -316,6 +316,7 @@ def test_a_new_profile_keeps_what_was_just_chosen_and_nothing_of_one_person_reac
     run = live(settings={"mode": "play"})
     page, screen = operator_page(run), open_page(run.server.address(), (480, 270))
     alert, upload = page.get_by_role("alert"), page.get_by_label("Their own picture")
+    page.get_by_text("More settings").click()
     shows_picture = lambda: (pixels(screen) == (255, 0, 255)).all(axis=2).any()  # noqa: E731
 
     def seat(name):

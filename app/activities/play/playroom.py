@@ -27,10 +27,11 @@ from gazearm.control.scene.geometry import Point
 from gazearm.errors import InputError
 from gazearm.live import keepsakes, pictures
 from gazearm.live.activity import Activity, File
-from gazearm.live.chores import next_tick
+from gazearm.live.console import come_to_rest
 from gazearm.live.inputs.bench import SimulatedBench
 from gazearm.live.loop import Session
 from gazearm.live.requests import Request
+from gazearm.shelves import all_names, path_for_a_copy
 from gazearm.sim.table.toys import Toys
 
 _ON_TRIAL = "the new routine"
@@ -38,31 +39,24 @@ _OVERLAY_CLOSES_S = 1.0
 _MOST_BYTES = {"picture": pictures.MAX_UPLOAD_BYTES, "word": 2_000_000}
 
 
-def activity_names() -> list[str]:
-    saved = sorted(path.stem for path in saved_playset_path("any").parent.glob("*.toml"))
-    return list(dict.fromkeys(examples.names("activities") + saved))
-
-
-async def set_table_for(session: Session, name: str) -> Playset:
-    """Stop, and put an activity's toys on the table in place of the last one's."""
-    if name not in activity_names():
+async def set_table_for(session: Session, name: str, table: Scene | None = None) -> Playset:
+    """Stop, and put an activity's toys on `table`, or without one use the activity's own simulated table."""
+    if name not in all_names("activities"):
         raise InputError(f"There is no activity called '{name}'. Reload the page.")
     playset = await session.chores.do(load_playset, name)
-    session.order(Order("pause"))
-    await next_tick()
-    if session.controller.setup.held is not None:
-        raise InputError("The arm still holds something. Take hold of it, then press Let go.")
-    was = session.controller.scene
-    if session.arm.is_real:
-        scene = playset.laid_on(was.model_copy(update={"objects": ()}))
-    else:
-        scene = playset.table.model_copy(update={"table_camera": was.table_camera})
+    await come_to_rest(session)
+    await lay_table(session, playset.laid_on(table) if table else playset.table)
+    return playset
+
+
+async def lay_table(session: Session, scene: Scene) -> None:
+    """With the arm at rest, and no activity. The table camera stays where it is."""
+    scene = scene.model_copy(update={"table_camera": session.controller.scene.table_camera})
     await session.chores.do(session.table.use, scene)
     session.arm.bench.lay_out(scene)
-    session.renew_controller(scene=scene)
+    session.renew_controller(scene=scene, activity=None)
     if not session.arm.is_real:
         session.order(Order("guide", place=(*scene.start, scene.levels.carry_z_mm)))
-    return playset
 
 
 class Playroom(Activity):
@@ -76,19 +70,19 @@ class Playroom(Activity):
         self._sounds = 0
         self._sound: tuple[int, str, str] | None = None  # its number, and ("word", routine) or ("effect", sound)
         self._sounded: Run | None = None
-        self._open(name, playset)
-
-    def _open(self, name: str, playset: Playset) -> None:
         is_bundled = not Path(name).is_file() and name.lower() in examples.names("activities")
         self._name, self._playset, self._lesson = name, playset, Lesson()
         self._path = Path(name) if Path(name).is_file() else saved_playset_path(name)
-        if is_bundled:  # which stays as it is
-            copies = (saved_playset_path(f"my-{name}" + f"-{n}" * (n > 1)) for n in range(1, 10_000))
-            self._path = next(path for path in copies if not path.exists())
-        self._activities = activity_names()
+        if is_bundled:
+            self._path = path_for_a_copy("activities", name)
+        self._activities = all_names("activities")
         self._session.renew_controller(activity=playset)
         self._check_table()
         self._clear_table()
+
+    @property
+    def name(self) -> str:
+        return self._name
 
     def _check_table(self) -> None:
         setup = self._session.controller.setup
@@ -102,7 +96,9 @@ class Playroom(Activity):
         scene, bench, self._person = session.controller.scene, session.arm.bench, session.seat.name
         self._toys = Toys(playset, scene, bench.firmware) if isinstance(bench, SimulatedBench) else None
         on_disk = session.chores.disk.submit
-        self._sheet = Sheet(playset.paper, scene.facing, on_disk) if playset.pen and playset.paper else None
+        self._sheet = (
+            Sheet(playset.paper, scene.facing, on_disk, self._person) if playset.pen and playset.paper else None
+        )
 
     def tick(self, now: Observation, events: list[Event]) -> None:
         session, controller = self._session, self._session.controller
@@ -145,8 +141,6 @@ class Playroom(Activity):
     async def carry_out(self, request: Request) -> None:
         session, lesson = self._session, self._lesson
         match request:
-            case asks.OpenActivity(name=name):
-                self._open(name, await set_table_for(session, name))
             case asks.PlayRoutine(name=name):
                 if session.now.pages.covered and session.controller.supervisor.state is State.RUNNING:
                     self._partner_asked = name, session.now.t  # the overlay closes once this is answered
@@ -195,15 +189,19 @@ class Playroom(Activity):
             await self._save(taught)
             self._clear_table()
 
+    async def save_table(self) -> None:
+        await self._save(self._playset)
+
     async def _save(self, playset: Playset) -> None:
         session = self._session
         table: Scene = session.controller.setup.scene.model_copy(update={"table_camera": None, "devices": Devices()})
         playset = playset.model_copy(update={"table": table})
         await session.chores.do(save_playset, playset, self._path)
-        self._playset, self._name, self._activities = playset, self._path.stem, activity_names()
+        self._playset, self._name, self._activities = playset, self._path.stem, all_names("activities")
         session.order(Order("configure", activity=playset))
         by_name = self._path == saved_playset_path(self._name)
-        session.tell(f"Saved. Next time, give --activity {self._name if by_name else self._path}.")
+        again = "" if session.home_address else f" Next time, give --activity {self._name if by_name else self._path}."
+        session.tell(f"Saved as the activity {self._name}.{again}")
 
     async def _add_keepsake(self, request: asks.AddKeepsake) -> None:
         kind, seat = request.kind, self._session.seat

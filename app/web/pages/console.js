@@ -1,14 +1,16 @@
 // The operator's console: a page of its own, or an overlay on the participant's.
-import { button, card, choice, el, PICKER_KEYS, picker, row, say } from "./dom.js";
+import { button, card, choice, el, folded, PICKER_KEYS, picker, row, say } from "./dom.js";
 import { shortcut } from "./keys.js";
 import { COLOUR, disc, fitted } from "./paint.js";
 import { drawScreen } from "./screen.js";
 import { settingsCard } from "./settings.js";
 
-function openAsWindow(event) {
+const openAsWindow = (name) => (event) => {
   event.preventDefault();
-  open(event.target.href, "participant", "popup");
-}
+  open(event.target.href, name, "popup");
+};
+
+const terms = (facts) => Object.entries(facts).flatMap(([name, text]) => [el("dt", {}, name), el("dd", {}, text)]);
 
 export class Console {
   #link;
@@ -16,7 +18,7 @@ export class Console {
   #script = null;
   #showPanel = null; // a promise of it
 
-  // `close` hides the overlay. An activity's script exports mount(element, link, askThenClose), which returns show(panel).
+  // `close` hides the overlay. An activity's script exports mount(element, link, askThenClose, below), which returns show(panel).
   constructor(root, link, { isOverlay, close = () => {} }) {
     this.#link = link;
     const act = (name, fields) => () => link.ask(name, fields);
@@ -44,27 +46,33 @@ export class Console {
       gaze: el("p"), summary: el("p", { className: "muted" }), regions: el("div", { className: "regions" }),
       calibrating: row(el("span", { className: "muted" }), button("Next point", act("NextPoint"), { key: "n" }), button("Cancel", act("CancelCalibration"), { key: "x" })),
       webcamOnly: [button("Validate", calibrate("validate"), { key: "v" }), button("Re-centre", calibrate("recentre"), { key: "e" })],
-      facts: el("dl"), retry: button("Retry the pick", () => this.askThenClose("RetryPick"), { key: "t" }),
+      facts: el("dl"), figures: el("dl"), below: el("div"), retry: button("Retry the pick", () => this.askThenClose("RetryPick"), { key: "t" }),
       letGo: button("Let go (hold the object first)", act("LetGo")),
       relearn: button("The table is clear", act("TableIsClear")),
       settings: settingsCard(link), activity: el("div", { className: "activity", hidden: true }),
     });
+    this.recording = el("span", { className: "recording" });
+    this.leave = button("Back to the home page", async () => (await link.ask("Leave")) && location.assign(link.status.home));
+    this.leave.hidden = true;
     const mirror = picker(this.mirror, (at) => link.ask("ToggleObject", { at }));
     this.hint = el("p", { className: "muted hint" }, "While paused, click the table to add or remove an object. ", PICKER_KEYS);
-    this.banner = el("div", { className: "banner", role: "status" }, this.state, this.reason);
+    this.banner = el("div", { className: "banner", role: "status" }, this.state, this.reason, this.recording);
     const other = isOverlay
       ? button("Close", close, { key: "o" })
-      : el("a", { href: `/${location.search}`, target: "_blank", onclick: openAsWindow }, "Participant's page");
+      : el("a", { href: `/${location.search}`, target: "_blank", onclick: openAsWindow("participant") }, "Participant's page");
     if (isOverlay) delete other.dataset.key; // the page itself toggles the overlay
     root.append(el("div", { className: "console" },
-      el("div", { className: "top" }, el("header", {}, el("h1", {}, "gazearm"), other, el("span", { className: "grow" }), this.start, this.pause, this.clear,
+      el("div", { className: "top" }, el("header", {}, el("h1", {}, "gazearm"), this.leave, other, el("span", { className: "grow" }), this.start, this.pause, this.clear,
         button("Stop and blank", act("EmergencyStop", { blank: true }), { key: "b" }), el("button", { className: "emergency", onclick: act("EmergencyStop") }, "Emergency stop", el("kbd", { ariaHidden: "true" }, "Space"))),
         this.banner, this.notice),
       this.activity,
       el("main", {},
-        el("div", {}, card("What the participant sees", mirror, this.hint), card("Arm and table", this.facts, row(button("Home", () => clearToHome.showModal(), { key: "h" }), this.retry, this.letGo, this.relearn))),
-        el("div", {}, card("Gaze", el("div", { className: "beside" }, this.face, el("div", {}, this.gaze, this.summary, this.regions)),
-          row(button("Calibrate", calibrate("calibrate"), { key: "c" }), ...this.webcamOnly, points, paced), this.calibrating), this.settings)),
+        el("div", {}, card("What the participant sees", mirror, this.hint), this.below),
+        el("div", {}, this.settings,
+          card("Gaze", el("div", { className: "beside" }, this.face, el("div", {}, this.gaze, this.summary, this.regions)),
+            row(button("Calibrate", calibrate("calibrate"), { key: "c" }), ...this.webcamOnly, points, paced), this.calibrating),
+          card("Arm and table", this.facts, row(button("Home the arm", () => clearToHome.showModal(), { key: "h" }), this.retry, this.letGo, this.relearn), folded("Technical details", this.figures),
+            isOverlay && el("p", { className: "hint" }, el("a", { href: `/operator${location.search}`, target: "_blank", onclick: openAsWindow("operator") }, "Open these controls in a window of their own"), ", for a second screen.")))),
       clearToHome));
 
     addEventListener("keydown", (event) => {
@@ -106,13 +114,14 @@ export class Console {
     this.#showRegions(gaze);
     this.retry.hidden = this.letGo.hidden = !arm.holding;
     this.relearn.hidden = !table.camera;
-    const facts = [
-      ["Arm", arm.position ? `${arm.name}, ${arm.homed ? "homed" : "not homed"}, up to ${arm.top_speed} mm/s` : `${arm.name}: not connected`],
-      ["Wrist", arm.position ? `${arm.position}, ${arm.holding ? "holding" : "tool off"}` : "unknown"],
-      ["Table", table.status],
-      ["Loop", `${status.rate} ticks a second`],
-    ];
-    this.facts.replaceChildren(...facts.flatMap(([name, text]) => [el("dt", {}, name), el("dd", {}, text)]));
+    this.facts.replaceChildren(...terms({
+      Arm: arm.position ? `${arm.name}, ${arm.homed ? "homed" : "not homed"}${arm.holding ? ", holding something" : ""}` : `${arm.name}: not connected`,
+      Table: table.status,
+    }));
+    this.figures.replaceChildren(...terms({ Wrist: arm.position ?? "unknown", "Top speed": `${arm.top_speed} mm/s`, Loop: `${status.rate} ticks a second` }));
+    say(this.recording, status.recording ? "Recording gaze and moves, but no video" : "Not recording");
+    this.recording.dataset.on = status.recording;
+    this.leave.hidden = !status.home;
     this.settings.show(status);
     this.hint.hidden = !status.objects_may_change;
     this.mirror.tabIndex = status.objects_may_change ? 0 : -1;
@@ -124,8 +133,9 @@ export class Console {
       const place = el("div");
       this.#script = script;
       this.activity.replaceChildren(place);
+      this.below.replaceChildren();
       this.activity.hidden = !script;
-      this.#showPanel = script && import(`./${script}`).then(({ mount }) => mount(place, this.#link, this.askThenClose));
+      this.#showPanel = script && import(`./${script}`).then(({ mount }) => mount(place, this.#link, this.askThenClose, this.below));
     }
     this.#showPanel?.then((show) => show(panel));
   }

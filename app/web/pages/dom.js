@@ -70,7 +70,25 @@ export function picker(canvas, onpick) {
 export const PICKER_KEYS = "By keyboard, Tab to the picture, move the cross with the arrow keys (Shift for small steps) and press Enter.";
 
 export const card = (title, ...children) => el("section", { className: "card" }, el("h2", {}, title), ...children);
+export const folded = (title, ...children) => el("details", {}, el("summary", {}, title), ...children);
 export const row = (...children) => el("div", { className: "row" }, ...children);
+
+// Remakes an element's children only when what they show has changed, so that the focus is not lost.
+export function refill(element, content, make) {
+  const key = JSON.stringify(content);
+  if (element.shownKey !== key) element.replaceChildren(...make());
+  element.shownKey = key;
+}
+
+export function fileButton(text, label, accept, take) {
+  const input = el("input", { type: "file", accept, hidden: true, ariaLabel: label });
+  input.onchange = () => {
+    const [file] = input.files;
+    input.value = "";
+    if (file) take(file);
+  };
+  return [button(text, () => input.click()), input];
+}
 
 export function say(element, text) {
   if (element.textContent !== text) element.textContent = text;

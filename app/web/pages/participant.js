@@ -51,6 +51,8 @@ addEventListener("keydown", (event) => {
 // The browser keeps Esc for itself in full screen, so leaving full screen stands in for it.
 document.addEventListener("fullscreenchange", () => document.fullscreenElement || link.ask("EmergencyStop"));
 
+if (location.hash === "#controls") showOverlay(true); // the home page sends the operator here
+
 link.onFrame = () => {
   const screen = link.screen;
   for (const name of ["area", "look"]) if (screen && canvas.dataset[name] !== screen[name]) canvas.dataset[name] = screen[name];

@@ -1,6 +1,6 @@
 // The console's panel for activities: choose one, take a turn, add a person's own pictures and words, and teach.
 import { art } from "./art.js";
-import { button, card, choice, el, PICKER_KEYS, picker, row, say } from "./dom.js";
+import { button, card, choice, el, fileButton, folded, PICKER_KEYS, picker, refill, row, say } from "./dom.js";
 import { fileAddress } from "./link.js";
 import { fitted } from "./paint.js";
 import { drawTable } from "./table.js";
@@ -28,16 +28,6 @@ async function record() {
   return data;
 }
 
-function fileButton(label, accept, take) {
-  const input = el("input", { type: "file", accept, hidden: true, ariaLabel: label });
-  input.onchange = () => {
-    const [file] = input.files;
-    input.value = "";
-    if (file) take(file);
-  };
-  return [button(label.split(" for ")[0], () => input.click()), input];
-}
-
 function routineRow(link, askThenClose, { name, picture, misfit }, own) {
   const [icon, note] = [el("canvas", { width: 80, height: 80, className: "thumb" }), el("span", { className: "muted" }, misfit)];
   art(icon.getContext("2d"), picture, 40, 40, 76);
@@ -48,8 +38,8 @@ function routineRow(link, askThenClose, { name, picture, misfit }, own) {
   };
   const kinds = Object.keys(own ?? {}).join(" and ");
   return row(icon, el("span", { className: "routine" }, name), !misfit && button("Play", () => askThenClose("PlayRoutine", { name })),
-    fileButton(`Own picture for ${name}`, "image/*", (file) => send(link, name, "picture", file)), button("Record the word", recordWord),
-    fileButton(`Sound file for ${name}`, "audio/*", addWord), kinds ? button(`Remove their ${kinds}`, () => link.ask("RemoveKeepsakes", { routine: name })) : null,
+    fileButton("Own picture", `Own picture for ${name}`, "image/*", (file) => send(link, name, "picture", file)), button("Record the word", recordWord),
+    fileButton("Sound file", `Sound file for ${name}`, "audio/*", addWord), kinds ? button(`Remove their ${kinds}`, () => link.ask("RemoveKeepsakes", { routine: name })) : null,
     button("Delete", ({ target }) => (target.textContent === "Delete" ? say(target, "Really delete") : link.ask("RemoveRoutine", { name }))), note);
 }
 
@@ -62,7 +52,7 @@ function lessonCard(link, { pictures, sounds, shapes }, hasPen) {
   const [picture, sound, shape] = [choice("Picture", listed(pictures)), choice("Its sound", listed(sounds), playEffect), choice("Shape", listed(shapes))];
   const save = async () => (await link.ask("SaveRoutine", { name: name.value, picture: picture.chosen(), sound: sound.chosen() })) && (name.value = "");
   const verbs = hasPen ? [shape, step("Draw", () => ({ shape: shape.chosen() }))] : ["Lower", "Lift", "Pick", "Let go", "Press"].map((label) => step(label));
-  const element = el("details", {}, el("summary", {}, hasPen ? "Teach a routine, or the paper's corners" : "Teach a routine"), el("div", { className: "lesson" },
+  const element = folded(hasPen ? "Teach a routine, or the paper's corners" : "Teach a routine", el("div", { className: "lesson" },
     el("div", {}, picker(stage, place), el("p", { className: "muted hint" }, "Click the table, or move the arm there by hand and take its place. ", PICKER_KEYS)),
     el("div", {}, row(meaning, button("Take the arm's place", () => place(null))), row(...verbs, step("Wait"), button("Undo", () => link.ask("UndoStep"))), steps,
       row(el("label", {}, el("span", {}, "Name"), name), picture, sound), row(button("Try it slowly", () => link.ask("TryRoutine")), button("Save the routine", save, { className: "primary" })))));
@@ -78,25 +68,29 @@ function lessonCard(link, { pictures, sounds, shapes }, hasPen) {
   return element;
 }
 
-export function mount(root, link, askThenClose) {
-  const [activities, routines, teaching, saved] = [row(), el("div"), el("div"), el("span", { className: "muted" })];
+// What an activity offers: its routines, the drawing and teaching.
+export function playCard(link, askThenClose, ...first) {
+  const [routines, teaching, saved] = [el("div"), el("div"), el("span", { className: "muted" })];
   const drawing = row(el("a", { href: fileAddress("drawing.svg"), download: "drawing.svg" }, "Download the drawing"),
     el("a", { href: fileAddress("card.svg"), target: "_blank" }, "Open the card to print"), button("New sheet", () => link.ask("NewSheet")), saved);
-  const open = (name) => link.ask("OpenActivity", { name });
-  root.append(card("Activity", activities, routines, drawing, teaching));
-  const shown = new Map();
-  const refill = (element, content, make) => {
-    const key = JSON.stringify(content);
-    if (shown.get(element) !== key) element.replaceChildren(...make());
-    shown.set(element, key);
-  };
-  return (panel) => {
+  const element = card("Activity", ...first, routines, drawing, teaching);
+  element.show = (panel) => {
     const { own = {}, pen = false } = link.screen?.overlay.play ?? {};
-    refill(activities, [panel.activities, panel.name], () => panel.activities.map((name) => button(name, () => open(name), { className: name === panel.name ? "primary" : "" })));
     refill(routines, [panel.routines, own], () => (panel.routines ?? []).map((routine) => routineRow(link, askThenClose, routine, own[routine.name])));
     refill(teaching, [panel.choices, pen], () => (panel.choices ? [lessonCard(link, panel.choices, pen)] : []));
     teaching.firstChild?.show(panel);
     drawing.hidden = !panel.drawing;
     say(saved, panel.drawing ? `Saved as ${panel.drawing}` : "");
+  };
+  return element;
+}
+
+export function mount(root, link, askThenClose) {
+  const activities = row();
+  const played = root.appendChild(playCard(link, askThenClose, activities));
+  return (panel) => {
+    const opener = (name) => button(name, () => link.ask("OpenActivity", { name }), { className: name === panel.name ? "primary" : "" });
+    refill(activities, [panel.activities, panel.name], () => panel.activities.map(opener));
+    played.show(panel);
   };
 }

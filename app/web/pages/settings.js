@@ -1,5 +1,5 @@
 // The card of settings for the person in the seat.
-import { button, card, choice, el } from "./dom.js";
+import { button, card, choice, el, folded } from "./dom.js";
 import { withToken } from "./link.js";
 
 const numbers = (values, unit) => values.map((value) => [value, `${value} ${unit}`]);
@@ -22,6 +22,8 @@ const FIELDS = {
   adapt: ["Learn during use", [[true, "On"], [false, "Off"]]],
 };
 
+const FIRST = ["speed_mm_s", "dwell_s", "assistance", "step_mm", "scan_s", "pictures", "afterwards"]; // the rest are folded away
+
 export function settingsCard(link) {
   const change = (changes) => link.ask("ChangeSettings", { changes });
   const controlsField = (controls) => choice("Controls", controls, ([mode, directions]) => change({ mode, directions }));
@@ -42,10 +44,11 @@ export function settingsCard(link) {
     if (file) fetch(withToken("/picture"), { method: "POST", body: file }).catch(() => {});
   };
   const remove = button("Remove their picture", () => link.ask("ShowPicture"));
-  const element = card("Participant", el("div", { className: "fields" },
-    el("label", {}, el("span", {}, "Profile"), profile), rung, fields.map(([, field]) => field),
-    el("div", { className: "wide row" }, el("label", {}, el("span", {}, "Their own picture, to look at"), picture), remove)));
-  element.show = ({ settings, controls, profile: name }) => {
+  const those = (areFirst) => fields.filter(([name]) => FIRST.includes(name) === areFirst).map(([, field]) => field);
+  const element = card("Participant", el("div", { className: "fields" }, el("label", {}, el("span", {}, "Profile"), profile), rung, those(true)),
+    folded("More settings", el("div", { className: "fields" }, those(false),
+      el("div", { className: "wide row" }, el("label", {}, el("span", {}, "Their own picture, to look at"), picture), remove))));
+  element.show = ({ settings, applies, controls, profile: name }) => {
     if (controls.length > listed) {
       const longer = controlsField(controls);
       rung.replaceWith(longer);
@@ -54,8 +57,7 @@ export function settingsCard(link) {
     const ofThisMode = controls.filter(([[mode]]) => mode === settings.mode);
     rung.show(ofThisMode.length === 1 ? ofThisMode[0][0] : [settings.mode, settings.directions]);
     for (const [key, field] of fields) field.show(settings[key]);
-    const applies = { scan_s: settings.select_by === "scan", pictures: link.screen?.mode === "choose", afterwards: link.screen?.mode === "choose" };
-    for (const [key, field] of fields) field.hidden = applies[key] === false;
+    for (const [key, field] of fields) field.hidden = !applies.includes(key);
     if (document.activeElement !== profile && !seating) profile.value = name;
     remove.hidden = !link.screen?.picture;
   };

@@ -1,0 +1,1 @@
+"""Free use: one person's visit after another, with or without an activity."""

@@ -1,0 +1,1 @@
+"""The home page: people, tables and studies, with no terminal."""

@@ -1,0 +1,160 @@
+"""What each of the home page's requests does. These run on the server's workers, and may wait."""
+
+import re
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gazearm import files
+from gazearm.errors import InputError
+from gazearm.home import requests as asks
+from gazearm.home.host import Host, OpenSession
+from gazearm.people import checked_name, profile_path
+from gazearm.shelves import Kind, all_names, saved_names, saved_path
+
+if TYPE_CHECKING:
+    from gazearm.launch import Options
+
+Answer = dict[str, str]  # `said` to the operator, or an address to `go` to
+
+_LONGEST_WAIT_S = 600
+
+
+class Jobs:
+    """The libraries behind each are loaded when it is first asked for, so that the page opens at once."""
+
+    def __init__(self, host: Host, no_table_camera: bool) -> None:
+        self._host, self._no_table_camera = host, no_table_camera
+
+    def carry_out(self, request: asks.Asked) -> Answer:
+        host = self._host
+        match request:
+            case asks.AddPerson(name=name):
+                return {"said": _add_person(name)}
+            case asks.Forget(name=name):
+                from gazearm.study.term.forgetting import forget
+
+                return {"said": _result(host.do(lambda: forget(name)))}
+            case asks.Play():
+                return {"go": self._play(request)}
+            case asks.SetUp():
+                return {"go": self._set_up(request)}
+            case asks.RunStudy():
+                return {"go": self._run_study(request)}
+            case asks.Simple(action="CheckAgain"):
+                host.check()
+            case asks.Simple(action="CloseSession"):
+                _result(host.do(str))
+            case _:
+                host.quit()
+        return {}
+
+    def import_person(self, content: bytes) -> Answer:
+        from gazearm.study.term.archive import import_person
+
+        return {"said": f"{_result(self._host.do(lambda: import_person(content)))} has been brought in."}
+
+    def add_protocol(self, file_name: str, content: bytes) -> Answer:
+        from gazearm.study.design.protocol import load_protocol
+
+        name = re.sub(r"\W+", "-", Path(file_name).stem.lower()).strip("-")[:60] or "study"
+        path = saved_path("protocols", name)
+        with files.draft_beside(path) as draft:
+            files.write_atomically(draft, content)
+            try:
+                load_protocol(draft)
+            except InputError as error:
+                raise InputError(str(error).replace(str(draft), file_name)) from error
+            draft.replace(path)
+        return {"said": f"The protocol {name} is ready to run.", "protocol": name}
+
+    def pause(self) -> None:
+        """Before work that could keep the loop waiting."""
+        if opened := self._host.open:
+            from gazearm.live.requests import Pause
+
+            opened.session.mailbox.post(Pause())
+
+    def _play(self, request: asks.Play) -> str:
+        if not profile_path(request.person).exists():
+            raise InputError(f"There is nobody called {request.person}. Add them first.")
+        _must_be_listed("activities", request.activity)
+        if (opened := self._host.open) and _can_go_on(opened, request):
+            return _change_person(opened, request)
+
+        from gazearm.sessions import free_use
+
+        options = self._options(request.table, request.gaze, request.person)
+        opener = partial(free_use, request.table, request.activity, options)
+        return _result(self._host.begin(request.table or "The practice table", request, opener, "/")) + "#controls"
+
+    def _set_up(self, request: asks.SetUp) -> str:
+        from gazearm.control.scene import load_scene
+        from gazearm.launch import launched_for_setup
+
+        _must_be_listed("scenes", request.table)
+        is_simulated = load_scene(request.table).devices.arm.lower() == "sim" if request.table else request.practise
+        arm = "sim" if is_simulated else "auto"
+        opener = partial(launched_for_setup, arm, 0, reopen=request.table)
+        return _result(self._host.begin("The set-up", request, opener, "/operator"))
+
+    def _run_study(self, request: asks.RunStudy) -> str:
+        from gazearm.sessions import study, study_log_path
+
+        _must_be_listed("protocols", request.protocol)
+        saved = saved_path("protocols", request.protocol)
+        protocol = str(saved) if saved.is_file() else request.protocol
+        options = self._options(request.table, request.gaze)
+        opener = partial(study, protocol, study_log_path(protocol), request.table, options)
+        return _result(self._host.begin(f"The study {request.protocol}", request, opener, "/operator"))
+
+    def _options(self, table: str, gaze: str, person: str | None = None) -> "Options":
+        from gazearm.control.scene import load_scene
+        from gazearm.launch import Options
+
+        _must_be_listed("scenes", table)
+        devices = load_scene(table).devices if table else None
+        is_unguarded = bool(devices and devices.arm.lower() != "sim" and not devices.table_camera)
+        if is_unguarded and not self._no_table_camera:
+            raise InputError(
+                f"The table {table} has no table camera, so the arm could not stop for hands. Change its set-up, and "
+                "choose one. To do without, at 25 mm/s, start the program as 'gazearm --no-table-camera'."
+            )
+        return Options(gaze=gaze, arm="" if table else "sim", no_table_camera=is_unguarded, profile=person)
+
+
+def _result(job: Future[str]) -> str:
+    return job.result(_LONGEST_WAIT_S)
+
+
+def _must_be_listed(kind: Kind, name: str) -> None:
+    if name and name not in (saved_names(kind) if kind == "scenes" else all_names(kind)):
+        raise InputError(f"'{name}' is no longer in the data folder. Choose another.")
+
+
+def _add_person(name: str) -> str:
+    from gazearm.live.profile_file import ProfileFile
+    from gazearm.live.seat import GENTLE_START, whole_settings
+
+    file = ProfileFile(checked_name(name), whole_settings(GENTLE_START))
+    if not file.is_new:
+        raise InputError(f"There is already someone called {file.as_opened.name}. Choose another pseudonym.")
+    return f"{file.as_opened.name} has been added."
+
+
+def _can_go_on(opened: OpenSession, request: asks.Play) -> bool:
+    """The arm then stays homed, and the cameras open."""
+    first = opened.opened_by
+    is_alike = isinstance(first, asks.Play) and (first.table, first.gaze) == (request.table, request.gaze)
+    return is_alike and opened.server.progress is None and not opened.session.finished.is_set()
+
+
+def _change_person(opened: OpenSession, request: asks.Play) -> str:
+    from gazearm.activities.visit.requests import BeginVisit
+
+    begun = opened.session.mailbox.post(BeginVisit(person=request.person, activity=request.activity))
+    if refusal := begun.result(_LONGEST_WAIT_S):
+        raise InputError(refusal)
+    has_own_screen = opened.session.snapshot.now.pages.participant_visible
+    return opened.server.address("/operator") if has_own_screen else f"{opened.server.address()}#controls"

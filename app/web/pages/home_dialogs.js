@@ -1,0 +1,51 @@
+// The questions that the home page asks before it begins or deletes something.
+import { button, choice, el, row } from "./dom.js";
+
+const GAZE = [["", "The webcam, or whatever the table was set up with"], ["pointer", "A mouse, or an eye tracker that moves it"]];
+
+export const tableLabel = ({ name, simulated }) => (simulated ? `${name} (simulated arm)` : name);
+
+// Resolves to whether the operator agreed.
+function asked(title, agree, ...children) {
+  const dialog = el("dialog", { ariaLabel: title }, el("form", { method: "dialog" }, el("h2", {}, title), ...children,
+    row(button("Cancel", () => dialog.close()), el("button", { value: "yes", className: "primary" }, agree))));
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.onclose = () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    };
+  });
+}
+
+async function chosen(title, fields, begun) {
+  for (const [key, field] of Object.entries(fields)) if (begun[key] !== undefined) field.show(begun[key]);
+  if (!(await asked(title, "Open", ...Object.values(fields)))) return null;
+  return Object.fromEntries(Object.entries(fields).map(([key, field]) => [key, field.chosen()]));
+}
+
+// A real table comes first, and the simulator last.
+const tableChoice = (tables, simulated) => choice("Table", [...[...tables].sort((a, b) => a.simulated - b.simulated).map((table) => [table.name, tableLabel(table)]), ["", simulated]]);
+
+export function whatToPlay({ name, last }, { tables, activities }) {
+  const fields = {
+    activity: choice("Activity", [...activities.filter((each) => each !== "blank").map((each) => [each, each]), ["blank", "blank: teach your own"], ["", "None: move the objects freely"]]),
+    table: tableChoice(tables, "The practice table (simulated arm)"),
+    gaze: choice("Their gaze comes from", GAZE),
+  };
+  return chosen(`What will ${name} do?`, fields, last ?? { activity: "knock-down", gaze: tables.length ? "" : "pointer" });
+}
+
+export function whichStudy({ tables, protocols }, protocol) {
+  const fields = {
+    protocol: choice("Protocol", protocols.map((name) => [name, name])),
+    table: tableChoice(tables, "The protocol's own (simulated arm)"),
+    gaze: choice("Gaze comes from", GAZE),
+  };
+  return chosen("Run a study, or go on with it", fields, { protocol });
+}
+
+export const reallyForget = (name) => asked(`Forget ${name}?`, "Forget for good",
+  el("p", {}, "Their settings, pictures, drawings, notes and all their visits are deleted from this computer. This cannot be undone."),
+  el("p", {}, "To keep a copy, cancel and export first."));

@@ -1,0 +1,179 @@
+"""Free use, as the console tells of it."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from gazearm.activities.play.requests import OpenActivity
+from gazearm.activities.visit import requests as asks
+from gazearm.activities.visit.free_use import FreeUse
+from gazearm.activities.visit.visit import Visit
+from gazearm.control.messages import GazeSample, Observation
+from gazearm.control.play.playset import load_playset
+from gazearm.control.scene import SIMULATED_HEIGHTS, Scene, load_scene, save_scene, saved_scene_path
+from gazearm.live import requests
+from gazearm.live.last_visit import last_visit
+from gazearm.live.logbook import free_use_log
+from gazearm.sim import Rig
+from gazearm.study.log.reader import open_log
+
+LAPTOP = (1366, 650)
+
+
+@pytest.fixture
+def visiting(live, closing):
+    def started(table="blocks", log=True, **options):
+        def prepare(session):
+            session.activity = FreeUse(session, table, load_scene(table))
+            if log:
+                session.logbook.open(recorder)
+
+        recorder = closing.enter_context(free_use_log())
+        run = live(table, prepare, **options)
+        run.recorder = recorder
+        return run
+
+    return started
+
+
+def visit_of(run):
+    return run.status["panel"]["visit"]
+
+
+def entries(run):
+    run.recorder.writer.flush()
+    with open_log(run.recorder.writer.path) as log:
+        return [(row["participant"], row["kind"], json.loads(row["data"])) for row in log.rows("SELECT * FROM entries")]
+
+
+def test_a_record_is_kept_for_the_person_it_was_typed_about(visiting, until):
+    run = visiting(profile="Robin")
+    first = visit_of(run)["number"]
+    assert "goal first" in run.ask(asks.Rate(visit=first, score=3))
+    assert "2000" in run.ask(asks.AddNote(visit=first, text="x" * 2001))
+    for request in (
+        asks.SetGoal(visit=first, goal=" Chooses "),
+        asks.Rate(visit=first, score=3),
+        asks.SetPrompting(visit=first, level="spoken"),
+        asks.AddNote(visit=first, text="Laughed"),
+        OpenActivity(name="fetch"),
+        requests.TakeSeat(pseudonym="Wren"),
+    ):
+        assert run.ask(request) is None
+    assert "left the seat" in run.ask(asks.AddNote(visit=first, text="Late"))
+    assert not any(word in json.dumps(run.status) for word in ("Robin", "Chooses", "Laughed"))
+    assert entries(run) == [
+        ("Robin", "rating", {"goal": "Chooses", "score": 3}),
+        ("Robin", "prompting", {"level": "spoken"}),
+        ("Robin", "note", {"text": "Laughed"}),
+        ("Robin", "activity", {"name": "fetch"}),
+        ("Wren", "activity", {"name": "fetch"}),
+    ]
+    run.ask(requests.TakeSeat(pseudonym="robin"))
+    until(lambda: visit_of(run)["goal"] == "Chooses")
+    assert visit_of(run)["score"] is visit_of(run)["prompting"] is None
+
+
+def test_a_note_that_would_be_lost_is_refused(visiting):
+    nobody, unlogged = visiting(), visiting(log=False, profile="Robin")
+    assert "pseudonym" in nobody.ask(asks.AddNote(visit=1, text="Laughed")) and nobody.status["recording"]
+    assert "keeps no log" in unlogged.ask(asks.AddNote(visit=1, text="Laughed")) and not unlogged.status["recording"]
+
+
+def test_between_visits_nothing_is_logged_and_the_arm_cannot_start(visiting, until):
+    run = visiting(profile="Robin")
+    run.show_page()
+    assert run.ask(asks.BeginVisit(person="Robin", activity="fetch")) is None
+    run.drive_until(lambda: last_visit("Robin").activity == "fetch")
+    assert run.ask(requests.Leave()) is None
+    assert run.state == "stopped" and not run.status["recording"] and run.status["profile"] == ""
+    assert "home page" in run.ask(requests.Start())
+    assert run.ask(asks.BeginVisit(person="Wren", activity="")) is None
+    assert run.status["recording"] and run.screen["mode"] == "steer" and last_visit("Wren").day is None
+    assert run.session.controller.scene.objects == load_scene("blocks").objects
+    assert set(run.recorder.courses) == {"Robin", "Wren"}
+
+
+def test_the_next_thing_follows_a_real_arm_from_the_start(live, real_port):
+    table = Scene(heights=SIMULATED_HEIGHTS)
+
+    def prepare(session):
+        session.activity = FreeUse(session, "", table)
+
+    run = live(table, prepare, arm=real_port.name, no_table_camera=True)
+    run.show_page()
+    for request, key in ((requests.Pause(), "h"), (requests.EmergencyStop(), "r"), (requests.Clear(), "h")):
+        assert run.ask(request) is None and visit_of(run)["next"]["key"] == key
+
+
+def test_the_next_thing_for_a_webcam_is_the_page_and_then_a_calibration(visiting, second_camera):
+    run = visiting(gaze="webcam:1")
+    assert "participant's page" in visit_of(run)["next"]["text"]
+    run.show_page()
+    assert visit_of(run)["next"]["key"] == "c"
+    assert run.ask(requests.ChangeSettings(changes={"mode": "play"})) is None
+    assert visit_of(run)["next"]["key"] == "s" and "eye" in run.status["applies"]
+
+
+def test_the_timer_and_the_tally():
+    rig, visit = Rig(activity="knock-down"), Visit(1, "Robin")
+    tower = rig.choices["tower"]
+    visit.set_timer(1)
+    for tick in range(600):
+        seen = len(rig.events)
+        rig.step(look := tower if tick < 300 else None)
+        visit.see(rig.controller, Observation(tick / 30, GazeSample(tick / 30, look), None), rig.events[seen:])
+    shown = visit.shown()
+    assert (shown["elapsed_s"], shown["left_s"], visit.time_is_up) == (19, 41, False)
+    assert shown["doing"] == "So far: 1 choice. Lately they have looked at the screen for about half of the time."
+    visit.see(rig.controller, Observation(61, None, None), [])
+    assert visit.time_is_up
+
+
+def test_changed_objects_are_saved_with_the_rest_of_the_table_kept(visiting):
+    blocks = load_scene("blocks")
+    save_scene(blocks, saved_scene_path("class"))
+    for name, saved_as in (("class", "class"), ("blocks", "my-blocks")):
+        run, (first, *others) = visiting(name), blocks.objects
+        at = run.session.controller.layout.overview.to_screen(first.x, first.y)
+        assert run.ask(requests.ToggleObject(at=at)) is run.ask(asks.SaveObjects()) is None
+        assert saved_as in run.status["notice"]
+        assert load_scene(saved_as) == blocks.model_copy(update={"objects": tuple(others)})
+    assert load_scene("blocks") == blocks
+    assert run.ask(OpenActivity(name="knock-down")) is run.ask(asks.SaveObjects()) is None
+    assert load_playset("my-knock-down").table.objects == run.session.controller.scene.objects
+
+
+def test_the_console_by_keyboard_shows_what_applies(visiting, open_page, serious_faults, tab_to):
+    run = visiting(profile="Robin")
+    page = open_page(run.server.address("/operator"), LAPTOP)
+    for first in ("Robin", "Next:", "Recording gaze"):
+        expect(page.get_by_text(first)).to_be_in_viewport()
+    expect(page.get_by_text("ticks a second")).to_be_hidden()
+
+    def settings_shown():
+        card = page.locator(".card", has=page.get_by_label("Profile"))
+        return [field.get_attribute("aria-label") for field in card.locator("select:visible").all()]
+
+    assert settings_shown() == ["Controls", "Speed", "Dwell", "Assistance"]
+    for label, typed in (("Goal", "Chooses <b>"), ("Rating", "O"), ("Note", "=Laughed <i>")):
+        tab_to(page.get_by_label(label, exact=True))
+        page.keyboard.type(typed)
+    tab_to(page.get_by_label("What to play"))
+    page.keyboard.type("f")
+    expect(page.get_by_label("After a routine")).to_be_visible()
+    assert settings_shown() == ["Controls", "Speed", "Dwell", "Choices", "After a routine"]
+    expect(page.locator(".visit li")).to_have_text("=Laughed <i>")
+    assert [data for _, _, data in entries(run)][:2] == [{"goal": "Chooses <b>", "score": 3}, {"text": "=Laughed <i>"}]
+    for fold in ("Teach a routine", "More settings", "Technical details"):
+        tab_to(page.get_by_text(fold))
+        page.keyboard.press("Enter")
+    expect(page.get_by_text("ticks a second")).to_be_visible()
+    assert serious_faults(page) == []
+    screen = open_page(run.server.address(), LAPTOP)
+    expect(screen.get_by_text("O opens the controls")).to_be_visible()
+    assert serious_faults(screen) == []
+    screen.keyboard.press("o")
+    expect(screen.get_by_text("Next:")).to_be_visible()
+    assert serious_faults(screen) == []
