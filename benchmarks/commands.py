@@ -23,6 +23,7 @@ READY = b"Ctrl+C"  # a server has finished starting when it says how to end it
 SERVE = "--no-browser"
 COMMANDS = [
     ("--help", None),
+    (SERVE, None),
     (f"demo {SERVE}", None),
     (f"run --gaze pointer --scene hand-dart --table-camera sim {SERVE}", None),
     (f"setup --arm sim {SERVE}", None),

@@ -25,6 +25,7 @@ import numpy as np
 from skimage import data
 from websockets.sync.client import connect
 
+from gazearm.activities.visit.free_use import FreeUse
 from gazearm.control.messages import TICK_S, Move
 from gazearm.control.scene import Scene, SimulatedHand
 from gazearm.ending import Ending
@@ -111,6 +112,7 @@ def running(webcam, page=stand_in_page):
     save_profile(Profile("bench", calibration=estimator.calibration, settings={"assistance": 0}))
     options = Options(Scene(start=(230, 0)), "webcam", table_camera="sim", profile="bench")
     with free_use_log() as recorder, launched(options, Ending(), say=lambda line: None) as (session, server):
+        session.activity = FreeUse(session, "", options.scene)
         session.logbook.open(recorder)
         warm_up()
         gc.freeze()

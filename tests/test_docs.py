@@ -65,7 +65,7 @@ def test_other_commands_parse(block):
     for arguments in commands(block):
         if arguments[:2] != ["map", "1"]:  # the first line of a text map
             command = typer.main.get_command(app)
-            while hasattr(command, "commands"):
+            while hasattr(command, "commands") and arguments and not arguments[0].startswith("-"):
                 command, arguments = command.commands[arguments[0]], arguments[1:]
             assert command.make_context("gazearm", arguments).params is not None
 
