@@ -137,7 +137,7 @@ def test_esc_only_cancels_the_home_dialog_and_a_list_that_keeps_the_keys_is_know
     until(has_keyboard)
     page.get_by_label("Speed").click()
     until(lambda: not has_keyboard())
-    page.keyboard.press("Escape")
+    page.get_by_label("Speed").blur()  # a scripted key never reaches the list that Firefox draws outside the page
     until(has_keyboard)
 
 
