@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from gazearm.cli import arm, cognitive, doctor, home, live, plan, setup, simulate, study
+from gazearm.cli import arm, cognitive, doctor, home, live, people, plan, setup, simulate, study
 from gazearm.errors import GazearmError
 
 app = typer.Typer(
@@ -19,10 +19,12 @@ app.command()(live.demo)
 app.command()(live.run)
 app.command()(setup.setup)
 app.command()(doctor.doctor)
+app.command()(people.progress)
 app.command()(simulate.simulate)
 app.command()(plan.plan)
 app.command()(cognitive.cognitive)
 app.add_typer(arm.app, name="arm")
+app.add_typer(people.app, name="person")
 app.add_typer(study.app, name="study")
 
 
