@@ -9,6 +9,7 @@ from gazearm.errors import InputError
 from gazearm.files import data_folder
 
 MAX_NAME_LENGTH = 40
+NO_PROFILE = "unnamed"  # what a log calls whoever sits down without one
 DRAWING_STAMP = "%Y-%m-%d %H.%M.%S"
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9¹²³]")
 
