@@ -44,7 +44,8 @@ def profiles_folder() -> Path:
 def profile_path(name: str) -> Path:
     """The file keeps the letter case that it was first saved in, and is found in any."""
     tidy = checked_name(name)
-    saved = (known for known in list_profiles() if is_same_person(known, tidy))
+    with_keepsakes = [path.stem for path in profiles_folder().glob("*.added")]
+    saved = (known for known in list_profiles() + with_keepsakes if is_same_person(known, tidy))
     return profiles_folder() / f"{next(saved, tidy)}.json"
 
 

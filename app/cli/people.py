@@ -82,9 +82,10 @@ def forget(profile: Person, yes: Annotated[bool, typer.Option("--yes", help="Do 
     """Erase their profile, pictures, words and drawings, and their part of every log in the data folder."""
     from gazearm.study.term import forgetting
 
-    if not (yes or typer.confirm(f"Erase all that is held on {profile}, in studies too? There is no undo.")):
+    name = forgetting.forgettable(profile).name
+    if not (yes or typer.confirm(f"Erase all that is held on {name}, in studies too? There is no undo.")):
         raise InputError("Nothing was erased.")
-    typer.echo(forgetting.forget(profile))
+    typer.echo(forgetting.forget(name))
 
 
 def _in_folder(out: Path | None, name: str) -> Path:

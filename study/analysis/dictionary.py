@@ -48,7 +48,9 @@ VARIABLES = {
     ),
     "latched_stops": Variable("integer", "Emergency stops, alarms and link faults"),
     "drops": Variable("integer", "Objects put down anywhere but the target at its destination"),
-    "mode": Variable("text", "The mode, as the trial began"),
+    "mode": Variable(
+        "text", "The mode as the trial began. In free use, this and the other settings are those used for longest"
+    ),
     "assistance": Variable("number", "From 0 (none) to 1 (full)"),
     "memory": Variable("text", "How hands are remembered: occupancy, utility, detour or none"),
     "directions": Variable("integer", "Number of arrows"),
@@ -83,6 +85,9 @@ VARIABLES = {
     "distance_mm": Variable("number", "Planned straight distance to the target, and on to its destination"),
     "width_mm": Variable("number", "A pointing target's width"),
     "routine": Variable("text", "The picture that was to be chosen, in an activity"),
+    "controls": Variable("text", "In free use, each rung with which they had control, in order"),
+    "activity": Variable("text", "In free use, the activity that was played"),
+    "date": Variable("text", "The cue's date, where the session ran"),
     "first_move_s": Variable("number", "From the cue until the tip first moved, without pauses"),
     "movement_s": Variable("number", "From the tip's first move to its last, without pauses"),
     "wrong_selections": Variable(
@@ -128,7 +133,8 @@ COLUMNS = {
         "directions speed_mm_s dwell_s settings_changed calibration_error real_arm start_x_mm start_y_mm target_x_mm "
         "target_y_mm destination_x_mm destination_y_mm session visit distance_mm width_mm first_move_s movement_s "
         "wrong_selections reversals cues end_x_mm end_y_mm amplitude_mm end_along_mm end_across_mm "
-        f"{' '.join(f'stops_{cause}' for cause in StopCause)} cue_utc cue_monotonic_s routine",
+        f"{' '.join(f'stops_{cause}' for cause in StopCause)} cue_utc cue_monotonic_s routine "
+        "controls activity date",
         "samples.csv": f"{_TRIAL} since_cue_s timed state gaze_u gaze_v gaze_age_s intent intent_belief x_mm y_mm "
         "z_mm holding hand_in_view visit utc monotonic_s",
         "events.csv": "simulated participant session session_s position attempt since_cue_s source kind text "

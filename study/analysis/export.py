@@ -14,7 +14,7 @@ from gazearm.study.analysis import companions, outputs, results
 from gazearm.study.analysis.cells import as_cell, write_csv
 from gazearm.study.analysis.dictionary import COLUMNS, VARIABLES, WIDE_MEASURES, Variable
 from gazearm.study.analysis.results import Row
-from gazearm.study.analysis.sharing import DATES, Recoding
+from gazearm.study.analysis.sharing import WITHHELD, Recoding
 from gazearm.study.analysis.throughput import throughput_rows
 from gazearm.study.design.plan import occasion
 from gazearm.study.design.questions import Question
@@ -30,7 +30,7 @@ def export(log: Log, folder: Path, progress: Progress = no_progress, share: bool
     """An earlier export in `folder` is replaced once the new one is whole. Any other file of its names is refused."""
     trials, people = results.trial_rows(log), {row["participant"]: row for row in results.participant_rows(log)}
     described = {
-        name: {column: VARIABLES[column] for column in columns if not (share and column in DATES)}
+        name: {column: VARIABLES[column] for column in columns if not (share and column in WITHHELD)}
         for name, columns in COLUMNS.items()
     }
     described["trials.csv"] |= _of_the_protocol(log, trials, people, share)

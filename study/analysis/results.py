@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from gazearm.study.analysis.free_use import SETTINGS, controls_used
 from gazearm.study.analysis.manner import manner
 from gazearm.study.design.plan import occasion
 from gazearm.study.design.protocol import Protocol
 from gazearm.study.design.questions import Question
+from gazearm.study.log.observations import PROMPTING, RATINGS, Playing, Prompting, Rating
 from gazearm.study.log.reader import COMPLETED, Log
+from gazearm.study.term.stints import clocks
 
 Row = dict[str, Any]
 
@@ -59,7 +62,7 @@ def trial_rows(log: Log) -> list[Row]:
     for entry in log.entries():
         if "error" in entry["data"]:
             calibrations.setdefault(entry["participant"], []).append(entry)
-    calendar, rows = Calendar(log), []
+    calendar, by_session, rows = Calendar(log), clocks(log), []
     for trial in log.trials():
         plan, arrived = trial["plan"], trial["outcome"] == "arrived"
         row = identity(trial) | {key: trial[key] for key in ("outcome", "redone", *_MEASURES)} | {"task": plan.task}
@@ -80,11 +83,11 @@ def trial_rows(log: Log) -> list[Row]:
             before = [
                 item for item in calibrations.get(trial["participant"], []) if (item["session"], item["t"]) <= cued
             ]
-            row |= {
-                key: setup["settings"][key] for key in ("mode", "assistance", "directions", "speed_mm_s", "dwell_s")
-            }
+            row |= {key: setup["settings"][key] for key in SETTINGS}
+            row |= controls_used(log, trial, setup) if plan.phase == "free" else {}
             row |= {"memory": setup["scene"]["memory"], "real_arm": int(setup["real_arm"]), "session": cued[0]}
             row["calibration_error"] = before[-1]["data"]["error"] if before else None
+            row["date"] = by_session[cued[0]].at(cued[1]).date().isoformat()
             row |= {"cue_utc": calendar.utc(*cued), "cue_monotonic_s": cued[1]} | manner(log, trial, setup)
         rows.append(row)
     return rows
@@ -151,7 +154,7 @@ def event_rows(log: Log) -> Iterator[Row]:
     spans: dict[int, Row] = {trial["segment"]: trial for trial in log.trials()}
     calendar = Calendar(log)
     for segment in log.rows("SELECT id, participant, session FROM segments ORDER BY id"):
-        trial = spans.get(segment["id"])
+        trial, settings = spans.get(segment["id"]), log.setup(segment["id"])["settings"]
         for batch in log.ticks(segment["id"], columns="t, orders, events"):
             for t, orders, events, tick in batch:
                 if not (orders or events):
@@ -166,7 +169,9 @@ def event_rows(log: Log) -> Iterator[Row]:
                         "since_cue_s": t - trial["cue_t"],
                     }
                 for order in json.loads(orders or "[]"):
-                    yield row | {"source": "operator", "kind": order["kind"], "text": order.get("reason")}
+                    was, settings = settings, order.get("settings", settings)
+                    changed = "; ".join(f"{key} = {value}" for key, value in settings.items() if was.get(key) != value)
+                    yield row | {"source": "operator", "kind": order["kind"], "text": changed or order.get("reason")}
                 for kind, detail, *cause in json.loads(events or "[]"):
                     yield row | {"source": "controller", "kind": kind, "text": detail, "cause": "".join(cause) or None}
 
@@ -180,6 +185,12 @@ def _text(entry: Row) -> str:
         changed = [name for name in was | now if was.get(name) != now.get(name)]
         changes = [f"{name} from {was.get(name, 'blank')} to {now.get(name, 'blank')}" for name in changed]
         return f"{'; '.join(changes)}: {data['text']}"
+    if entry["kind"] == Prompting.kind:
+        return PROMPTING[data["level"]]
+    if entry["kind"] == Rating.kind:
+        return f"{data['goal']}: {RATINGS[data['score']]}"
+    if entry["kind"] == Playing.kind:
+        return str(data["name"])
     if entry["kind"] == "break":
         return f"{data['lasted_s']:.0f} s"
     return str(data.get("text") or data.get("given") or "")

@@ -7,7 +7,7 @@ from gazearm.study.log.reader import Log
 
 Row = dict[str, Any]
 
-DATES = ("utc", "monotonic_s", "cue_utc", "cue_monotonic_s")
+WITHHELD = ("utc", "monotonic_s", "cue_utc", "cue_monotonic_s", "date", "activity")  # an activity's name is typed
 _FIXED_WORDS = ("selected", "pressed", "picked", "placed", "consent", "break")  # kinds whose text nobody typed
 
 

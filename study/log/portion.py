@@ -11,18 +11,25 @@ from gazearm.study.log.reader import Log, connect, explained
 from gazearm.study.log.schema import SCHEMA
 
 
-def refuse_more_than_tables(path: Path) -> None:
+def refuse_other_tables(path: Path) -> None:
     """A view, a trigger or a computed column is a program, and a log from elsewhere must not get to run one."""
-    computed = "SELECT name FROM pragma_table_xinfo(?) WHERE hidden"
-    with contextlib.closing(connect(path)) as db, explained(path):
+    columns = "SELECT name, pk, hidden FROM pragma_table_xinfo(?)"
+    with (
+        contextlib.closing(connect(path)) as db,
+        contextlib.closing(sqlite3.connect(":memory:")) as ours,
+        explained(path),
+    ):
+        ours.executescript(SCHEMA)
+        db.row_factory = None
         for name, sql in db.execute("SELECT name, sql FROM sqlite_master WHERE sql NOT NULL").fetchall():
-            if not str(sql).startswith("CREATE TABLE ") or db.execute(computed, (name,)).fetchall():
+            is_table = str(sql).startswith("CREATE TABLE ")
+            if not is_table or db.execute(columns, (name,)).fetchall() != ours.execute(columns, (name,)).fetchall():
                 raise InputError(f"{path} is not as gazearm wrote it. Export them again.")
 
 
 def copy_portion(log: Log, participant: str, new_path: Path, new_name: str) -> None:
     """The file is built from nothing, so it has no trace of anyone else: not even of who withdrew, or how many."""
-    with explained(new_path), contextlib.closing(sqlite3.connect(sqlite_uri(new_path.resolve()), uri=True)) as db:
+    with explained(log.path), contextlib.closing(sqlite3.connect(sqlite_uri(new_path.resolve()), uri=True)) as db:
         db.isolation_level = None
         db.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {SCHEMA}")
         db.execute("ATTACH ? AS whole", (f"{sqlite_uri(log.path.resolve())}?mode=ro",))

@@ -8,16 +8,16 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 from gazearm.errors import InputError
 from gazearm.files import draft_beside, explained, write_atomically
-from gazearm.people import checked_name, keepsakes_folder, profile_path
-from gazearm.study.log.portion import copy_portion, refuse_more_than_tables
+from gazearm.people import keepsakes_folder, profile_path
+from gazearm.study.log.portion import copy_portion, refuse_other_tables
 from gazearm.study.log.reader import open_log
 from gazearm.study.log.withdrawal import free_use_folder
 from gazearm.study.term import parcel
-from gazearm.study.term.holdings import Holdings, holdings, spellings
+from gazearm.study.term.holdings import Holdings, holdings, reading, spellings
 from gazearm.study.term.page import Record
 from gazearm.study.term.parcel import Manifest, Parcel
 from gazearm.study.term.visits import Index, read_visits
@@ -27,17 +27,10 @@ if TYPE_CHECKING:
 
 
 def export_person(name: str) -> bytes:
-    file = io.BytesIO()
-    write_archive(name, file)
-    return file.getvalue()
-
-
-def write_archive(name: str, file: BinaryIO) -> None:
-    held = holdings(name)
+    held, file = holdings(name), io.BytesIO()
     held.refuse_unknown()
     held.refuse_unreadable("Nothing was exported")
     record, folder = Record.of(held.name), keepsakes_folder(held.name)
-    # The least compression takes a third of the time, for a tenth more bytes.
     zipping = zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False)
     with _scratch() as scratch, zipping as archive:
         archive.writestr(parcel.MANIFEST, Manifest(gazearm_person=1, name=held.name).model_dump_json())
@@ -56,6 +49,7 @@ def write_archive(name: str, file: BinaryIO) -> None:
                     copy_portion(log, participant, portion, held.name)
                     archive.write(portion, f"{parcel.LOGS}/{_file_name(portion, archive.namelist())}")
                     portion.unlink()
+    return file.getvalue()
 
 
 def import_person(content: bytes, name: str | None = None) -> str:
@@ -65,7 +59,7 @@ def import_person(content: bytes, name: str | None = None) -> str:
     """
     with _scratch() as scratch, contextlib.ExitStack() as drafts:
         unpacked = parcel.unpack(content, scratch)
-        held = holdings(checked_name(name or unpacked.name))
+        held = holdings(name or unpacked.name)
         profile = _profile(unpacked, held.name)
         logs = [drafts.enter_context(_checked_log(path, unpacked.name, held.name)) for path in unpacked.logs]
         here = Index()
@@ -123,13 +117,15 @@ def _checked_log(path: Path, was_called: str, name: str) -> Iterator[Path]:
     free_use_folder().mkdir(parents=True, exist_ok=True)
     with draft_beside(free_use_folder() / "imported") as draft:
         try:
-            refuse_more_than_tables(path)
-            with open_log(path) as log:
+            refuse_other_tables(path)
+            with reading(path) as log:
                 if not (participants := spellings(log, was_called)):
                     raise InputError(f"{path} is not theirs. Export them again.")
                 copy_portion(log, participants[0], draft, name)
-            for trouble in read_visits(name, [draft])[1]:
-                raise InputError(trouble.replace(str(draft), str(path)))
+                visits, troubles = read_visits(name, [draft])
+                for trouble in troubles:
+                    raise InputError(trouble.replace(str(draft), str(path)))
+                Record(name, visits, [], []).page().encode()  # whatever is taken in must not spoil their page
         except InputError as error:
             raise _unusable(error, path, "A log in the archive") from error
         path.unlink()
@@ -137,6 +133,7 @@ def _checked_log(path: Path, was_called: str, name: str) -> Iterator[Path]:
 
 
 def _unusable(error: InputError, unpacked: Path, called: str) -> InputError:
+    """The temporary file's name would mean nothing to them."""
     return InputError(f"Nothing was imported. {str(error).replace(str(unpacked), called)}")
 
 

@@ -19,15 +19,9 @@ def figures(tally: Tally) -> dict[str, Any]:
     """None stands for a figure that had no chance to arise."""
     response_s, thirds, parts = tally.response_s, tally.looks_by_side() or [], tally.looks_by_part() or []
     shares = zip(_THIRDS + _PARTS, thirds + [share for row in parts for share in row], strict=False)
-    is_mixed = 0 < tally.simulated_s < tally.control_s - 1e-6
+    arms_s = {"real": tally.control_s - tally.simulated_s, "simulated": tally.simulated_s}
     return {
-        "arm": "real and simulated"
-        if is_mixed
-        else "simulated"
-        if tally.simulated_s
-        else "real"
-        if tally.control_s
-        else None,
+        "arm": " and ".join(arm for arm, seconds in arms_s.items() if seconds > 1e-3),
         "minutes_with_arm": round(tally.control_s / 60, 1),
         "minutes_engaged": round(tally.engaged_s / 60, 1),
         "choices": tally.choices,
@@ -43,7 +37,7 @@ def figures(tally: Tally) -> dict[str, Any]:
 def visit_row(visit: Visit) -> dict[str, Any]:
     return figures(visit.tally) | {
         "date": visit.day.isoformat(),
-        "rung": "; ".join(dict.fromkeys(rung.label for rung, _ in visit.done)),
+        "rung": "; ".join(rung.label for rung in visit.rungs_s),
         "activity": "; ".join(dict.fromkeys(activity for _, activity in visit.done if activity)),
         "prompting": "; ".join(PROMPTING[level] for level in visit.prompting),
         "ratings": "; ".join(f"{goal}: {RATINGS[score]}" for goal, score in visit.ratings.items()),

@@ -1,7 +1,10 @@
 """Erasing a person from the whole data folder. Cut short at any point, it can be repeated."""
 
 import contextlib
+import json
 import os
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from gazearm.errors import InputError
@@ -9,30 +12,39 @@ from gazearm.files import data_folder, explained
 from gazearm.people import delete_profile, drawings_folder, keepsakes_folder
 from gazearm.study.analysis import outputs
 from gazearm.study.log.reader import open_log, sole_writer, withdrawal_digest
-from gazearm.study.log.withdrawal import erase
-from gazearm.study.term.holdings import all_logs, holdings, spellings
+from gazearm.study.log.withdrawal import erase, free_use_folder
+from gazearm.study.term.holdings import Holdings, all_logs, holdings, reading, spellings
 from gazearm.study.term.leftovers import clear_leftovers
 from gazearm.study.term.mentions import Mentions
 
 _MOST_NAMED = 3
-_TYPED = ("text", "goal", "name", "answers")  # the keys of an entry that hold what somebody typed
+# The columns of JSON that may hold what somebody typed.
+_TYPED = {"study": "protocol", "sessions": "details", "entries": "data", "segments": "setup"}
+
+
+def forgettable(name: str) -> Holdings:
+    """With the studies that keep only a mark of their withdrawal. Refuses if there is nothing to forget."""
+    held = holdings(name)
+    digest = withdrawal_digest(held.name)
+    held = replace(
+        held, logs=tuple(path for path in all_logs() if path in held.logs or _lists_as_withdrawn(path, digest))
+    )
+    held.refuse_unknown()
+    held.refuse_unreadable("Nothing was erased")
+    return held
 
 
 def forget(name: str) -> str:
     """Says what went, and what remains."""
-    held = holdings(name)
-    name, digest = held.name, withdrawal_digest(held.name)
-    logs = [path for path in all_logs() if path in held.logs or _lists_as_withdrawn(path, digest)]
-    if not logs:
-        held.refuse_unknown()
-    held.refuse_unreadable("Nothing was erased")
+    held = forgettable(name)
+    name, logs = held.name, held.logs
     for path in logs:
         _refuse_if_held(path)
     try:
         outside, troubles = [], []
         for path in logs:
             made = outputs.made_from(path)
-            outside += [output for output in made if not _is_inside(output) and path in held.logs]
+            outside += [output for output in made if not _is_inside(output) and _holds(path, name)]
             troubles += _erase_from(path, name, {output: made[output] for output in made if _is_inside(output)})
         outside += [path for path in outputs.logs() if not _is_inside(path) and _holds(path, name)]
         mentioning = clear_leftovers(name) + [path for path in all_logs() if _is_mentioned(path, name)]
@@ -45,7 +57,7 @@ def forget(name: str) -> str:
     said = [f"{name} is forgotten, with their {' and their '.join(went) or 'files'}.", *troubles]
     if mentioning:
         said.append(
-            f"Their name is still in what was written about others, or put there by hand: {_listed(mentioning)}."
+            f"Their name also appears in what is not theirs alone, which is left as it is: {_listed(mentioning)}."
         )
     if any(drawings_folder(None).glob("*.svg")):
         said.append(f"Drawings that were made with no profile stay in {drawings_folder(None)}.")
@@ -67,9 +79,12 @@ def _erase_from(path: Path, name: str, made: dict[Path, dict[str, object]]) -> l
     with sole_writer(path):
         with open_log(path) as log:
             theirs = spellings(log, name)
-            for output in made if theirs else ():
+            # Free use has no report, so a page beside it is somebody's own.
+            made = {output: options for output, options in made.items() if theirs and (log.protocol or output.is_dir())}
+            for output in made:
                 outputs.remove(output)
-            is_theirs_alone = log.protocol is None and len(theirs) == len(log.participants())
+            can_be_resumed = log.protocol and path.parent != free_use_folder()
+            is_theirs_alone = not (can_be_resumed or path.is_symlink()) and len(theirs) == len(log.participants())
             if not is_theirs_alone:
                 with log.db:
                     for participant in theirs:
@@ -80,7 +95,7 @@ def _erase_from(path: Path, name: str, made: dict[Path, dict[str, object]]) -> l
         if is_theirs_alone:
             path.unlink()
     troubles = []
-    for output, options in made.items() if theirs and not is_theirs_alone else ():
+    for output, options in made.items() if not is_theirs_alone else ():
         try:
             outputs.make_again(path, output, options)
         except InputError as error:
@@ -89,23 +104,31 @@ def _erase_from(path: Path, name: str, made: dict[Path, dict[str, object]]) -> l
 
 
 def _lists_as_withdrawn(path: Path, digest: str) -> bool:
-    with contextlib.suppress(InputError), open_log(path) as log:
+    with contextlib.suppress(InputError), reading(path) as log:
         return not log.simulated and digest in log.withdrawals()
     return False
 
 
 def _holds(path: Path, name: str) -> bool:
-    with contextlib.suppress(InputError), open_log(path) as log:
+    with contextlib.suppress(InputError), reading(path) as log:
         return bool(spellings(log, name))
     return False
 
 
 def _is_mentioned(path: Path, name: str) -> bool:
-    """In a note about someone else, which is that person's record."""
+    """As in a note about someone else, which is that person's record, or in the name of a toy."""
     mentions = Mentions(name)
-    with contextlib.suppress(InputError), open_log(path) as log:
-        return any(mentions.is_in(str(entry["data"].get(key, ""))) for entry in log.entries() for key in _TYPED)
+    with contextlib.suppress(InputError), reading(path) as log:
+        texts = (row[column] for table, column in _TYPED.items() for row in log.rows(f"SELECT {column} FROM {table}"))
+        return any(mentions.is_in(text) for stored in texts for text in _words(json.loads(stored or "null")))
     return False
+
+
+def _words(stored: object) -> Iterator[str]:
+    if isinstance(stored, str):
+        yield stored
+    for part in stored.values() if isinstance(stored, dict) else stored if isinstance(stored, list) else ():
+        yield from _words(part)
 
 
 def _is_inside(path: Path) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal, NamedTuple
 
+from gazearm.study.log.observations import PROMPTING
 from gazearm.study.term.rungs import Level, Rung
 from gazearm.study.term.tally import Tally, total
 from gazearm.study.term.visits import Visit
@@ -58,8 +59,8 @@ def _reaches(tally: Tally, visit: Visit) -> Finding:
 
 
 def _unaided(tally: Tally, visit: Visit) -> Finding:
-    helped = "physical" in visit.prompting
-    return Finding("helped" if helped else "none", not helped) if visit.prompting else _MOOT
+    most = max(visit.prompting, key=list(PROMPTING).index, default=None)
+    return Finding(PROMPTING[most].lower(), most != "physical") if most else _MOOT
 
 
 def _could_reach(tally: Tally) -> bool:
@@ -73,7 +74,7 @@ _SIGNS: dict[str, tuple[_Sign, Level, Level]] = {
     f"At least {_CHOICES} choices, and one a minute": (_chooses, Level.PLAY, Level.POINT),
     "At least one choice in five on each side": (_both_sides, Level.TWO_PICTURES, Level.EIGHT_ARROWS),
     f"At least {_REACHES} reaches": (_reaches, Level.FOUR_ARROWS, Level.POINT),
-    "No physical help": (_unaided, Level.PLAY, Level.POINT),
+    "Manages without physical help": (_unaided, Level.PLAY, Level.POINT),
 }
 _TWO_PICTURES, _FOUR, _EIGHT = (Rung.of("steer", count) for count in (2, 4, 8))
 _BELOW_AND_ABOVE = {
@@ -91,10 +92,8 @@ def suggestion(visits: Sequence[Visit]) -> Suggestion | None:
     tried = [(visit, rungs) for visit in visits if (rungs := _fair_tries(visit))]
     if not tried:
         return None
-    level = max(tried[-1][1])
-    rung = max(
-        (each for each in tried[-1][0].done.items() if each[0][0].level is level), key=lambda each: each[1].control_s
-    )[0][0]
+    latest, level = tried[-1][0], max(tried[-1][1])
+    rung = max((each for each in latest.rungs_s if each.level is level), key=latest.rungs_s.__getitem__)
     recent = [(visit, rungs[level]) for visit, rungs in tried[-2 * VISITS_TO_GO_UP :] if level in rungs]
     recent = recent[-VISITS_TO_GO_UP:]
     findings = {

@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 
 from gazearm.files import data_folder
-from gazearm.people import is_same_person, keepsakes_folder, profile_path, profiles_folder
+from gazearm.people import is_same_person, profiles_folder
 from gazearm.study.analysis import outputs
 from gazearm.study.term.mentions import Mentions
 from gazearm.study.term.page import CSV_BEGINNING, PAGE_BEGINNING
@@ -23,36 +23,48 @@ _PICTURE = re.compile(r"base64,[\w+/=]+")
 def clear_leftovers(name: str) -> list[Path]:
     """Delete what gazearm made of them. Gives the other files that name them, which may be others' too."""
     mentions, mentioning = Mentions(name), []
-    outputs.drop_notes(lambda log, output: mentions.is_in(f"{log} {output}") or not output.exists())
+    outputs.drop_notes(
+        lambda log, output: _is_gone(log) or any(mentions.is_in(_own_part(each)) for each in (log, output))
+    )
     for path in sorted(data_folder().rglob("*")):
-        if not path.is_file() or path == profile_path(name) or path.is_relative_to(keepsakes_folder(name)):
-            continue
-        if path.name.startswith(".draft-"):
+        if path.is_relative_to(profiles_folder()) and not path.name.startswith(".draft-"):
+            if _is_a_stray_copy(path) and (mentions.is_in(path.name) or _names(path, mentions)):
+                mentioning.append(path)
+        elif path.name.startswith(".draft-") and path.is_file():
             with contextlib.suppress(FileNotFoundError):
                 if time.time() - path.stat().st_mtime > _ABANDONED_S or mentions.may_be_in(path):
                     path.unlink()
         elif path.name.endswith(".sqlite-journal"):
             if not path.with_name(path.name.removesuffix("-journal")).exists():
                 path.unlink()
-        elif path.name.endswith((".sqlite", ".sqlite-lock")) or path.parent.parent == profiles_folder():
-            continue
+        elif not path.is_file() or path.name.endswith((".sqlite", ".sqlite-lock")):
+            mentioning += [path] * mentions.is_in(path.name)
         elif is_same_person(_made_for(path), name):
             path.unlink()
-        elif not _is_a_profile(path) and (mentions.is_in(path.name) or _names(path, mentions)):
+        elif mentions.is_in(path.name) or (path.parent.name != "outputs" and _names(path, mentions)):
             mentioning.append(path)
     return mentioning
 
 
-def _is_a_profile(path: Path) -> bool:
-    """Another person's name may have this one in it, as Sam B has Sam."""
-    return path.parent == profiles_folder() and path.suffix == ".json"
+def _is_gone(log: Path) -> bool:
+    """One that is elsewhere may be on a disk that is unplugged."""
+    return log.is_relative_to(data_folder().resolve()) and not log.exists()
+
+
+def _own_part(path: Path) -> str:
+    """The computer's user may have the same name."""
+    roots = (root for root in (data_folder().resolve(), Path.home()) if path.is_relative_to(root))
+    return str(next((path.relative_to(root) for root in roots), path))
+
+
+def _is_a_stray_copy(path: Path) -> bool:
+    """Not a profile: another person's name may have this one in it, as Sam B has Sam."""
+    return path.parent == profiles_folder() and path.is_file() and path.suffix != ".json"
 
 
 def _names(path: Path, mentions: Mentions) -> bool:
-    if not mentions.may_be_in(path):
-        return False
     if path.suffix.lower() not in _TEXT:
-        return True
+        return mentions.may_be_in(path)
     with path.open(encoding="utf-8", errors="replace") as lines:
         return any(mentions.is_in(_PICTURE.sub("", line)) for line in lines)
 

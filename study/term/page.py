@@ -15,6 +15,7 @@ from gazearm.errors import InputError
 from gazearm.files import explained
 from gazearm.people import DRAWING_STAMP, drawings_folder
 from gazearm.study.analysis.cells import as_cell, write_csv
+from gazearm.study.design.questions import folded
 from gazearm.study.log.observations import PROMPTING, RATINGS, Score
 from gazearm.study.term import charts, ladder
 from gazearm.study.term.figures import COLUMNS, figures, visit_row
@@ -67,7 +68,7 @@ class Record:
         goals: dict[str, tuple[str, list[tuple[date, Score]]]] = {}
         for visit in visits:
             for goal, score in visit.ratings.items():
-                goals.setdefault(goal.casefold(), (goal, []))[1].append((visit.day, score))
+                goals.setdefault(folded(goal), (goal, []))[1].append((visit.day, score))
         active = [visit for visit in visits if visit.done]
         return _template().render(
             name=self.name,

@@ -2,11 +2,12 @@
 
 import json
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from gazearm.control.messages import LONGEST_ACTION_S, STOPS_WITHIN_S
@@ -66,12 +67,16 @@ class Segment:
 
 
 def clocks(log: Log) -> dict[int, Clock]:
-    return {row["id"]: Clock(datetime.fromisoformat(row["started"]), row["started_t"]) for row in log.sessions()}
+    """By session."""
+    found = {row["id"]: Clock(datetime.fromisoformat(row["started"]), row["started_t"]) for row in log.sessions()}
+    if any(clock.started.tzinfo is None for clock in found.values()):
+        raise ValueError("a session has no time zone")
+    return found
 
 
 def segments_of(log: Log, participant: str) -> list[Segment]:
     """Those that have ticks."""
-    query = "SELECT session, t, data FROM entries WHERE participant = ? AND kind = ? ORDER BY id DESC"
+    query = "SELECT session, t, data FROM entries WHERE participant = ? AND kind = ? ORDER BY session, t, id"
     named, by_session, found = log.rows(query, participant, Playing.kind), clocks(log), []
     for row in log.rows("SELECT id, session FROM segments WHERE participant = ? ORDER BY id", participant):
         first, last = (
@@ -79,10 +84,15 @@ def segments_of(log: Log, participant: str) -> list[Segment]:
             for way in ("ASC", "DESC")
         )
         if first and row["session"] in by_session:
-            so_far = (each for each in named if each["session"] == row["session"] and each["t"] <= last[0]["t"])
-            name = next((str(json.loads(each["data"])["name"]) for each in so_far), None)
+            count = bisect_right(named, (row["session"], last[0]["t"]), key=itemgetter("session", "t"))
+            is_named = count and named[count - 1]["session"] == row["session"]
+            name = Playing.model_validate_json(named[count - 1]["data"]).name if is_named else None
             found.append(Segment(row["id"], by_session[row["session"]], first[0]["t"], last[0]["tick"], name))
     return found
+
+
+def activity_name(activity: dict[str, Any] | None, logged_as: str | None) -> str:
+    return (logged_as or ("drawing" if activity.get("pen") else "pictures")) if activity else ""
 
 
 def stints(log: Log, segment: Segment) -> dict[Stint, Tally]:
@@ -106,8 +116,8 @@ class _Counting:
     def _begin_stint(self, t: float) -> None:
         clock, protocol, activity = self._segment.clock, self._log.protocol, self._setup.get("activity")
         self._rung = rung_in_use(self._setup["settings"], activity)
-        name = (self._segment.activity or ("drawing" if activity.get("pen") else "toys")) if activity else ""
-        self._tally = self.tallies[Stint(clock.at(t).date(), self._rung, "a study" if protocol else name)]
+        name = "a study" if protocol else activity_name(activity, self._segment.activity)
+        self._tally = self.tallies[Stint(clock.at(t).date(), self._rung, name)]
         self._midnight_t = clock.midnight_after(t)
         self._can_reach = bool(self._setup["scene"]["objects"]) and not activity and self._rung.level > Level.PLAY
 
@@ -134,7 +144,7 @@ class _Counting:
                         tally.engaged_s += elapsed_s
                     if self._can_reach:
                         tally.with_objects_s += elapsed_s
-                    if is_seen:
+                    if is_seen and timed:
                         self._look(u, v, elapsed_s)
                 if moving or not was_timed:
                     self._ready_t = t
@@ -149,7 +159,8 @@ class _Counting:
         # Before a calibration, Play logs a face toward the screen as a look at its very middle.
         if not (u == v == 0.5 and self._rung.level is Level.PLAY):
             height = (v > 1 / 3) + (v > 2 / 3) if self._setup["gaze_model"].get("vertical", True) else None
-            self._tally.looks_s[(u > 1 / 3) + (u > 2 / 3), height] += elapsed_s  # type: ignore[assignment]
+            looks_s, part = self._tally.looks_s, ((u > 1 / 3) + (u > 2 / 3), height)
+            looks_s[part] = looks_s.get(part, 0.0) + elapsed_s
 
     def _follow(self, t: float, tick: int, timed: bool, orders: list[dict[str, Any]], events: list[list[str]]) -> None:
         partners = [order.get("routine") for order in orders if order["kind"] == "play"]
@@ -174,7 +185,7 @@ class _Counting:
         if t > self._ready_t:
             tally.waits_s.append(t - self._ready_t)
         side = choice.rpartition("_")[2]
-        if before := bisect_left(self._offers, tick, key=lambda offer: offer[0]):
+        if before := bisect_left(self._offers, tick, key=itemgetter(0)):
             offer = {name: place[0] for name, _, place in self._offers[before - 1][1].values()}
             if choice in offer:
                 side = "" if len(offer) < 2 else "left" if offer[choice] < 0.5 else "right"
@@ -184,7 +195,7 @@ class _Counting:
         tally.right += side == "right"
 
     def _finish(self) -> None:
-        """A study's trial has its own target, and the log says whether that was reached."""
+        # A study's trial has its own target, and the log says whether that was reached.
         if self._log.protocol and not self._setup.get("activity"):
             query = "SELECT position FROM trials WHERE segment = ? AND outcome = 'arrived'"
             self._tally.reaches += len(self._log.rows(query, self._segment.id))

@@ -1,9 +1,8 @@
 """A person's visits: all that they did on one day, in however many turns, sessions and logs."""
 
-import contextlib
 import itertools
-from collections import Counter
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -11,14 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gazearm.errors import InputError
+from gazearm.study.design.questions import folded
 from gazearm.study.log.observations import Level, Note, Observed, Prompting, Rating, Score
-from gazearm.study.log.reader import Log, open_log
-from gazearm.study.term.holdings import spellings
+from gazearm.study.term.holdings import reading, spellings
 from gazearm.study.term.rungs import Rung
 from gazearm.study.term.stints import Clock, Segment, clocks, segments_of, stints
 from gazearm.study.term.tally import Tally, total
-
-_SHOWN: dict[str, type[Observed]] = {model.kind: model for model in (Note, Prompting, Rating)}
 
 
 @dataclass
@@ -35,10 +32,14 @@ class Visit:
 
     @property
     def main_rung(self) -> Rung | None:
-        spent_s = Counter[Rung]()
+        return max(self.rungs_s, key=self.rungs_s.__getitem__, default=None)
+
+    @cached_property
+    def rungs_s(self) -> dict[Rung, float]:
+        spent_s = dict.fromkeys((rung for rung, _ in self.done), 0.0)
         for (rung, _), tally in self.done.items():
-            spent_s.update({rung: tally.control_s})
-        return spent_s.most_common(1)[0][0] if spent_s else None
+            spent_s[rung] += tally.control_s
+        return spent_s
 
 
 class Entry(NamedTuple):
@@ -59,12 +60,11 @@ class Index:
     def add(self, path: Path, name: str) -> bool:
         """Whether the log held anything new."""
         known, is_new = len(self.entries), False
-        with _reading(path) as log:
+        with reading(path) as log:
             by_session = clocks(log)
             for participant in spellings(log, name):
                 for row in log.rows("SELECT * FROM entries WHERE participant = ? ORDER BY id", participant):
-                    clock, model = by_session[row["session"]], _SHOWN.get(row["kind"])
-                    observed = model.model_validate_json(row["data"]) if model else None
+                    clock, observed = by_session[row["session"]], _observed(row["kind"], row["data"])
                     self.entries[Entry(clock, row["t"], row["kind"], clock.at(row["t"]).date(), observed)] = None
                 for segment in segments_of(log, participant):
                     if segment.key not in self.segments or segment.last_tick > self.segments[segment.key][1].last_tick:
@@ -75,15 +75,12 @@ class Index:
         return bool(self.segments.keys() & other.segments.keys() or self.entries.keys() & other.entries.keys())
 
 
-@contextlib.contextmanager
-def _reading(path: Path) -> Iterator[Log]:
-    try:
-        with open_log(path) as log:
-            yield log
-    except InputError:
-        raise
-    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
-        raise InputError(f"{path} has been changed since gazearm wrote it. Restore it from a copy.") from error
+def _observed(kind: str, data: str) -> Observed | None:
+    if kind == Note.kind:  # a study has its own limits on a note
+        text = str(json.loads(data)["text"]).strip()
+        return Note.model_construct(text=text) if text else None
+    models = (model for model in (Prompting, Rating) if model.kind == kind)
+    return next((model.model_validate_json(data) for model in models), None)
 
 
 def read_visits(name: str, logs: Iterable[Path]) -> tuple[list[Visit], list[str]]:
@@ -94,15 +91,13 @@ def read_visits(name: str, logs: Iterable[Path]) -> tuple[list[Visit], list[str]
             index.add(path, name)
         except InputError as error:
             troubles[path] = str(error)
-    for path, turns in itertools.groupby(
-        sorted(index.segments.values(), key=lambda each: each[1].key), key=lambda each: each[0]
-    ):
+    in_order = (index.segments[key] for key in sorted(index.segments))
+    for path, turns in itertools.groupby(in_order, key=lambda each: each[0]):
         try:
-            with _reading(path) as log:
+            with reading(path) as log:
                 for _, segment in turns:
                     for (day, rung, activity), tally in stints(log, segment).items():
-                        done = visits.setdefault(day, Visit(day)).done
-                        done[rung, activity] = total([done.get((rung, activity), Tally()), tally])
+                        visits.setdefault(day, Visit(day)).done.setdefault((rung, activity), Tally()).add(tally)
         except InputError as error:
             troubles[path] = str(error)
     for entry in sorted(index.entries, key=lambda entry: entry.clock.at(entry.t)):
@@ -119,4 +114,5 @@ def _observe(visits: dict[date, Visit], entry: Entry) -> None:
     elif isinstance(observed, Prompting) and observed.level not in visit.prompting[-1:]:
         visit.prompting.append(observed.level)
     elif isinstance(observed, Rating):
-        visit.ratings[observed.goal] = observed.score
+        goal = next((goal for goal in visit.ratings if folded(goal) == folded(observed.goal)), observed.goal)
+        visit.ratings[goal] = observed.score
