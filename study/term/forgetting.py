@@ -52,9 +52,9 @@ def forget(name: str) -> str:
         had_profile = delete_profile(name)
     except OSError as error:
         raise InputError(f"{name} is only partly erased. {explained(error)} Then forget them again.") from error
-    went = ["profile"] * had_profile + ["pictures, words and drawings"] * had_files
+    went = ["profile, pictures, words and drawings" if had_files else "profile"] * (had_profile or had_files)
     went += [f"part of {len(logs)} log{'s' * (len(logs) > 1)}"] * bool(logs)
-    said = [f"{name} is forgotten, with their {' and their '.join(went) or 'files'}.", *troubles]
+    said = [f"{name} is forgotten. That erased their {', and their '.join(went) or 'files'}.", *troubles]
     if mentioning:
         said.append(
             f"Their name also appears in what is not theirs alone, which is left as it is: {_listed(mentioning)}."

@@ -4,18 +4,13 @@ import sys
 from pathlib import Path
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
-from gazearm.cli import people
+from gazearm.cli.main import app
 from gazearm.errors import InputError
 from gazearm.files import data_folder, write_atomically
 from gazearm.gaze.profile import Profile, save_profile
 from gazearm.people import list_profiles
-
-app = typer.Typer()
-app.command()(people.progress)
-app.add_typer(people.app, name="person")
 
 
 def gazearm(*words, typed=None):
