@@ -1,6 +1,8 @@
 """A table set-up: where the arm may go, what is on the table, and where the person sits."""
 
+import contextlib
 import math
+import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -9,12 +11,16 @@ from pydantic import Field, model_validator
 
 from gazearm import examples
 from gazearm.control.scene.room import with_room
-from gazearm.files import FileModel, data_folder, read_toml, write_atomically
+from gazearm.errors import InputError
+from gazearm.files import FileModel, data_folder, read_text, read_toml, write_atomically
 from gazearm.hardware.table.mapping import CameraMapping
 
 Millimetres = Annotated[float, Field(ge=-2000, le=2000)]
 Place = tuple[Millimetres, Millimetres]
 Memory = Literal["occupancy", "utility", "detour", "none"]
+
+# What comes before a line's comment, in which a string may hold a #; and the comment, if TOML allows its characters.
+_COMMENTED_LINE = re.compile(r"""(?m)^((?:[^#"'\n]|"(?:\\.|[^"\\\n])*"|'[^'\n]*')*)#([^\0-\b\n-\x1f\x7f]*)$""")
 
 
 class Bounds(FileModel):
@@ -160,5 +166,11 @@ def example_scene(name: str) -> Scene:
     return load_scene(examples.bundled(name, "scenes"))
 
 
-def save_scene(scene: Scene, path: Path) -> None:
-    write_atomically(path, tomli_w.dumps(scene.model_dump(mode="json", exclude_none=True)).encode())
+def save_scene(scene: Scene, path: Path, comments_from: Path | None = None) -> None:
+    """The comments in `comments_from`, or else in the file that is replaced, are gathered at the top."""
+    comments = ""
+    with contextlib.suppress(InputError):  # there is no such file, or it is no text
+        for entry, comment in _COMMENTED_LINE.findall(read_text(comments_from or path)):
+            key = re.search(r"\w+", entry)
+            comments += f"# {key[0]}:{comment}\n" if key else f"#{comment}\n"
+    write_atomically(path, (comments + tomli_w.dumps(scene.model_dump(mode="json", exclude_none=True))).encode())
