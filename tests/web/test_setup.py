@@ -1,33 +1,75 @@
 import math
 import os
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from gazearm.activities.setup import requests as asked
+from gazearm.activities.setup import storing
 from gazearm.activities.setup.draft import Draft
+from gazearm.activities.setup.guide import GuidedSetup
+from gazearm.activities.setup.steps import Step
 from gazearm.control.interaction.screen import Screen
-from gazearm.control.scene import load_scene
-from gazearm.control.scene.geometry import KeepOutZones
-from gazearm.control.scene.teaching import UNTAUGHT, reachable_bounds, taught_heights
+from gazearm.control.scene import load_scene, save_scene, saved_scene_path
+from gazearm.control.scene.teaching import reachable_bounds, taught_heights
 from gazearm.errors import InputError
 from gazearm.live.inputs.table import check_coverage
-from gazearm.live.requests import ChangeSettings, Clear
+from gazearm.live.requests import ChangeSettings
 from gazearm.sim.table.camera_feed import RenderedCamera
 
+SMALL_LAPTOP = 1366, 650
 
-def test_from_nothing_to_a_block_picked_and_placed(live, open_page, until):
+
+def tab_to(page, target):
+    expect(target).to_be_enabled()
+    for _ in range(60):
+        if target.evaluate("(element) => element === document.activeElement"):
+            return expect(target).to_be_in_viewport()
+        is_ahead = target.evaluate("(element) => element.compareDocumentPosition(document.activeElement) & 2")
+        page.keyboard.press("Tab" if is_ahead else "Shift+Tab")
+    raise AssertionError(f"Tab does not reach {target}")
+
+
+def press_by_keyboard(page, name):
+    tab_to(page, page.locator(".activity").get_by_role("button", name=name, exact=isinstance(name, str)))
+    page.keyboard.press("Enter")
+
+
+def photograph(page, name):
+    if folder := os.environ.get("GAZEARM_SCREENSHOTS"):
+        page.wait_for_timeout(700)
+        page.screenshot(path=f"{folder}/{name}.png")
+
+
+def reopening(name):
+    return lambda session: setattr(session, "activity", GuidedSetup(session, name))
+
+
+@pytest.fixture
+def room():
+    """A set-up that an earlier gazearm saved."""
+    save_scene(scene := load_scene(Path(__file__).with_name("scene_format_1.toml")), saved_scene_path("room"))
+    return scene
+
+
+def test_by_keyboard_from_nothing_to_a_block_picked_and_placed(live, open_page, until):
     run = live(set_up="sim")
-    page, firmware = open_page(run.server.address("/operator"), (1100, 900)), run.firmware
+    page, firmware = open_page(run.server.address("/operator"), SMALL_LAPTOP), run.firmware
 
     def press(name):
-        page.locator(".activity").get_by_role("button", name=name, exact=True).click()
+        step = page.locator(".step").get_attribute("aria-label")
+        press_by_keyboard(page, name)
+        if name == "Next":
+            expect(page.locator(".step")).not_to_have_attribute("aria-label", step)
+
+    def fill(label, text):
+        tab_to(page, page.get_by_label(label))
+        page.keyboard.type(text)
 
     def shows(text):
         expect(page.get_by_text(text).first).to_be_visible()
-        if folder := os.environ.get("GAZEARM_SCREENSHOTS"):
-            page.wait_for_timeout(500)
-            page.screenshot(path=f"{folder}/{text[:12]}.png")
+        photograph(page, text[:12])
 
     def at_rest():
         until(lambda: run.state == "stopped" and not firmware.moving, 60)
@@ -59,7 +101,8 @@ def test_from_nothing_to_a_block_picked_and_placed(live, open_page, until):
     press("Find the arm")
     shows("not homed yet")
     press("Home")
-    page.get_by_role("button", name="Everyone is clear").click()
+    tab_to(page, page.get_by_role("button", name="Everyone is clear"))
+    page.keyboard.press("Enter")
     shows("Simulated arm: homed")
     press("Next")
     run.session.arm.dobot.suck(True)  # as another program may have left it
@@ -71,7 +114,7 @@ def test_from_nothing_to_a_block_picked_and_placed(live, open_page, until):
     raised_after("It is on the object")
     shows("Taught: table")
     press("Next")
-    page.get_by_label("From the table to the lens").fill("108")
+    fill("From the table to the lens", "108")
     press("Turn the arm aside")
     until(lambda: firmware.tip[1] < -100, 30)
     at_rest()
@@ -87,25 +130,37 @@ def test_from_nothing_to_a_block_picked_and_placed(live, open_page, until):
     press("Next")
 
     canvas = page.locator("canvas.above")
-    box = canvas.bounding_box()
+    cross = [0.5, 0.5]
 
     def click_table(x, y):
-        u, v = Draft().view.to_screen(x, y)
-        canvas.click(position={"x": u * box["width"], "y": v * box["height"]})
+        tab_to(page, canvas)
+        size_px = canvas.evaluate("(canvas) => [canvas.clientWidth, canvas.clientHeight]")
+        for axis, share in enumerate(Draft.blank("sim").view.to_screen(x, y)):
+            pixels = round((share - cross[axis]) * size_px[axis])
+            key = [("ArrowLeft", "ArrowRight"), ("ArrowUp", "ArrowDown")][axis][pixels > 0]
+            for stroke in [key] * (abs(pixels) // 8) + [f"Shift+{key}"] * (abs(pixels) % 8):
+                page.keyboard.press(stroke)
+            cross[axis] += pixels / size_px[axis]
+        page.keyboard.press("Enter")
+
+    def next_option(label):
+        tab_to(page, page.get_by_label(label))
+        page.keyboard.press("ArrowDown")
 
     truth = run.session.arm.bench.camera.table.mapping
     for block in firmware.objects:
         click_table(*truth.to_table(*truth.to_picture(*block, 25)))
-    page.get_by_label("A click marks").select_option(label="A low obstacle")
-    page.get_by_label("Obstacle width").select_option(label="6 cm")
+    next_option("A click marks")
+    next_option("Obstacle width")
     click_table(225, 5)
-    page.get_by_label("A click marks").select_option(label="A corner of a keep-out zone")
+    next_option("A click marks")
     for corner in [(-40, -300), (20, -300), (20, -200), (-40, -200)]:
         click_table(*corner)
     press("Finish the zone")
-    shows("This is the table")
+    shows("Zone 1")
     press("Next")
-    press("Save")
+    expect(page.get_by_label("Name", exact=True)).to_be_focused()
+    page.keyboard.press("Enter")
     shows("gazearm run --scene my-table")
 
     saved = load_scene("my-table")
@@ -140,28 +195,105 @@ def test_from_nothing_to_a_block_picked_and_placed(live, open_page, until):
     assert 35 < math.dist(firmware.objects[3], block) < 120
 
 
-def test_the_gate_knows_each_change_at_once_however_the_arm_was_connected(live):
-    run = live(set_up="sim")
-    scene = lambda: run.session.controller.scene  # noqa: E731
-    run.ask(Clear())
-    run.ask(asked.ChooseLayout(seat="left", tool="gripper"))
-    assert scene().tool == "gripper" and scene().heights == UNTAUGHT
-    assert KeepOutZones(scene()).tip_distance_mm(150, 400) == 0 < KeepOutZones(scene()).tip_distance_mm(400, 0)
-    for corner in [(0.2, 0.2), (0.3, 0.2), (0.3, 0.1)]:
-        run.ask(asked.Mark(kind="corner", at=corner))
-    assert not run.ask(asked.CloseZone()) and len(scene().keep_out) == 2
-    assert not run.ask(asked.UndoZone()) and len(scene().keep_out) == 1
-    assert "where the person sits stays" in run.ask(asked.UndoZone())
+def test_every_step_of_a_reopened_set_up_fits_a_small_laptop_and_passes_axe(live, room, open_page, serious_faults):
+    save_scene(room, saved_scene_path("other"))
+    left = storing.opened("room", "sim")
+    left.remove("objects", 0)
+    storing.keep(left, Step.LAYOUT, "sim")
+    run = live(set_up="sim", prepare=reopening("room"))
+    page = open_page(run.server.address("/operator"), SMALL_LAPTOP)
+
+    def is_sound(text):
+        expect(page.get_by_text(text).first).to_be_in_viewport()
+        photograph(page, f"reopened {text[:14]}")
+        assert not serious_faults(page)
+        for control in page.locator(".setup").locator("button:visible, canvas:visible, img:visible").all():
+            expect(control).to_be_in_viewport(ratio=0.99)
+
+    is_sound("A change to room")
+    press_by_keyboard(page, "Carry on with it")
+    is_sound("You are changing room")
+    press_by_keyboard(page, "Next")
+    press_by_keyboard(page, "Find cameras")
+    for text in ("Found one camera", "Press Space now", "Plug in the arm", "Taught: table", "The camera is set up"):
+        is_sound(text)
+        press_by_keyboard(page, "Next")
+    press_by_keyboard(page, "Remove blue block")
+    expect(page.get_by_role("button", name="Remove blue block")).to_be_hidden()
+    is_sound("This is the table")
+    press_by_keyboard(page, "Next")
+    expect(page.get_by_label("Name", exact=True)).to_have_value("room")
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.type("other\n")
+    is_sound("Replacing a set-up keeps")
+    press_by_keyboard(page, "Replace it")
+    is_sound("gazearm run --scene other")
+    assert load_scene("other") == room.model_copy(update={"objects": room.objects[2:]}) and load_scene("room") == room
 
 
-@pytest.mark.parametrize("seat", ["front", "left", "right", "behind"])
-def test_the_set_up_s_own_moves_keep_out_of_the_seat_s_zone(seat):
-    draft = Draft()
-    draft.lay_out(seat, "suction")
-    draft.teach("floor", -70)
-    draft.teach("pick", -45)
-    for x, y, _ in (draft.aside, *draft.poses_to_click()):
-        assert KeepOutZones(draft.scene).gap_mm(x, y) >= 10 and draft.scene.bounds.depth_mm(x, y) >= 0
+def test_a_double_click_acts_once(live, room, open_page):
+    run = live(set_up="sim", prepare=reopening("room"))
+    page = open_page(run.server.address("/operator"), SMALL_LAPTOP)
+
+    def double_click(target):
+        """With time between the two for the page to change."""
+        target.hover()
+        for count in (1, 2):
+            page.mouse.down(click_count=count)
+            page.mouse.up(click_count=count)
+            page.wait_for_timeout(400)
+
+    page.get_by_role("button", name="Stopping").click()
+    expect(page.get_by_text("Press Space now")).to_be_visible()
+    page.get_by_role("button", name="Next", exact=True).dblclick()
+    expect(page.get_by_text("Plug in the arm")).to_be_visible()
+    double_click(page.get_by_role("button", name="Next", exact=True))
+    expect(page.get_by_text("Taught: table")).to_be_visible()
+    page.get_by_role("button", name="The table").and_(page.locator("nav *")).click()
+    double_click(page.get_by_role("button", name="Remove red block"))
+    expect(page.locator(".things li")).to_have_count(4)
+
+
+def test_the_last_step_leads_back_to_the_home_page_if_there_is_one(live, room, open_page):
+    run = live(set_up="sim", prepare=reopening("room"))
+    run.session.home_address = "/"
+    assert not (run.ask(asked.Turn(to="save")) or run.ask(asked.Save(name="room")))
+    last_step = open_page(run.server.address("/operator"), SMALL_LAPTOP).locator(".step")
+    expect(last_step).to_contain_text("Press Back to the home page")
+    expect(last_step).not_to_contain_text("gazearm run")
+
+
+def test_finding_no_camera_says_so_and_what_to_try(live, real_port, cameras, open_page):
+    page = open_page(live(set_up=real_port.name).server.address("/operator"), SMALL_LAPTOP)
+    press_by_keyboard(page, "Next")
+    press_by_keyboard(page, "Find cameras")
+    expect(page.get_by_text("No camera was found. Plug each one in")).to_be_in_viewport()
+    photograph(page, "no camera")
+
+
+# How much of the square round each mark is much lighter or darker than the bare table, as a share of it.
+SHOWING = """async ([address, grey]) => {
+  const { drawTable } = await import(address);
+  const [picture, canvas] = [new OffscreenCanvas(600, 600), new OffscreenCanvas(600, 600)];
+  const [bare, pen] = [picture.getContext("2d"), canvas.getContext("2d")];
+  bare.fillStyle = `rgb(${grey} ${grey} ${grey})`;
+  bare.fillRect(0, 0, 600, 600);
+  const table = { bounds: [165, 308, 1], hands: [], route: [], zones: [[[380, 80], [420, 80], [400, 120]]],
+    obstacles: [[400, 300, 20]], objects: [{ at: [400, 500], radius: 12.5, colour: "#e8564b", name: "" }] };
+  const view = { half: [0.5, 0.5], matrix: [1 / 600, 0, 0, 1 / 600, 0, 0] };
+  drawTable(pen, { view, table, overlay: {} }, picture, 600, 600);
+  return [100, 300, 500].map((y) => {
+    const { data } = pen.getImageData(370, y - 30, 60, 60);
+    return data.filter((green, index) => index % 4 === 1 && Math.abs(green - grey) > 100).length / 3600;
+  });
+}"""
+
+
+def test_marks_show_on_a_light_a_grey_and_a_dark_table(live, open_page):
+    server = live().server
+    page = open_page(server.address("/operator"))
+    for grey in (245, 140, 15):
+        assert min(page.evaluate(SHOWING, [f"/static/{server.token}/table.js", grey])) > 0.05
 
 
 def test_choosing_between_two_cameras_shows_what_is_in_use(live, real_port, webcam, second_camera, open_page):

@@ -1,6 +1,7 @@
 """The cameras' part of the set-up: choosing them by their pictures, and reading the table camera's."""
 
 import contextlib
+import re
 
 from gazearm.control.delay_check import DelayCheck
 from gazearm.control.scene import Scene
@@ -19,6 +20,7 @@ from gazearm.live.pictures import Image
 
 _EXPOSURE_FRAMES = 8  # a webcam's first frames are dark
 _FRAMES_ON_THE_WAY = 6
+_LOWEST_LENS_CM, _HIGHEST_LENS_CM = 45, 300
 
 
 def previews(bench: Bench) -> dict[str, bytes]:
@@ -34,6 +36,18 @@ def previews(bench: Bench) -> dict[str, bytes]:
 def opened(bench: Bench, choice: str, x_bias_mm: float) -> CameraTable:
     """A chore."""
     return CameraTable(bench.open_table_camera(choice), Scene(), x_bias_mm)
+
+
+def lens_height_mm(typed_cm: str) -> float | None:
+    if not typed_cm.strip():
+        return None
+    number = re.fullmatch(r"\s*(\d+(?:[.,]\d*)?)\s*(?:cm)?\s*", typed_cm, re.IGNORECASE)
+    if number and _LOWEST_LENS_CM <= (height_cm := float(number[1].replace(",", "."))) <= _HIGHEST_LENS_CM:
+        return 10 * height_cm
+    raise InputError(
+        f"Give the lens's height in centimetres, from {_LOWEST_LENS_CM} to {_HIGHEST_LENS_CM}, or leave it empty. "
+        f"You typed '{typed_cm[:20]}'."
+    )
 
 
 async def new_picture(table: TableSource) -> Image:

@@ -1,35 +1,33 @@
 """`gazearm setup`: a guided page that ends in a saved scene, and then lets the operator try it with the pointer."""
 
 from collections.abc import Mapping
+from concurrent.futures import Future
+from copy import copy
 from typing import Any
 
 from gazearm import views
-from gazearm.activities.setup import cameras, draft, requests
-from gazearm.activities.setup.draft import TOP_VIEW_PX, Draft, Pose
-from gazearm.control.actuate import fitted_to
+from gazearm.activities.setup import cameras, panel, places, requests, steps, storing
+from gazearm.activities.setup.draft import TOP_VIEW_PX, Draft
+from gazearm.activities.setup.equipment import Equipment
+from gazearm.activities.setup.steps import TRAIL, Step
 from gazearm.control.messages import Event, Observation, Order
-from gazearm.control.safety.states import State
-from gazearm.control.scene import Scene, saved_scene_path, teaching
-from gazearm.control.scene.geometry import Point
-from gazearm.errors import InputError
-from gazearm.hardware.arm import Arm, ArmState
-from gazearm.hardware.table import mapping as mappings
+from gazearm.control.scene import saved_scene_path
+from gazearm.errors import GazearmError, InputError
 from gazearm.hardware.table.markers import object_markers_pdf, sheet_pdf
 from gazearm.live import pictures
 from gazearm.live.activity import Activity, Banner, File
-from gazearm.live.inputs.table import TableSource
+from gazearm.live.chores import finished
 from gazearm.live.loop import Session
-from gazearm.live.requests import Request
+from gazearm.live.requests import Clear, Home, Request
 
-STEPS = ("layout", "cameras", "stop", "arm", "heights", "table_camera", "table", "save", "done")
-_LONGEST_DESCENT_MM = 5.0
+_OPENING = "Opening the table camera. On Windows this can take 20 seconds."
 _BUSY = {
     requests.FindCameras: "Looking for cameras. On Windows each can take 20 seconds.",
-    requests.UseCameras: "Opening the table camera. On Windows this can take 20 seconds.",
+    requests.UseCameras: _OPENING,
     requests.FindArm: "Looking for the arm.",
     requests.ReadSheet: "Reading the sheet.",
     requests.MeasureDelay: "Measuring the delay. Keep clear: the arm makes a few short strokes.",
-    requests.Save: "Saving, and starting the table camera.",
+    requests.Save: "Saving.",
 }
 _PRINTS = {
     "sheet.pdf": File("application/pdf", lambda _: sheet_pdf()),
@@ -45,184 +43,154 @@ class GuidedSetup(Activity):
     objects_may_change = False
 
     def __init__(self, session: Session, reopen: str = "") -> None:
-        self._session = session
-        self._draft = Draft()
-        self._controlled: Scene | None = None  # what the controller was last given
-        self._fitted_for: Arm | None = None
-        self._step = STEPS[0]
-        self._busy = self._name = ""
-        self._previews: dict[str, bytes] | None = None  # until the cameras have been looked for
+        self._session, self._port = session, session.arm.bench.port
+        self._equipment = Equipment(session, storing.opened(reopen, self._port))
+        self._offer = storing.unfinished(self._draft, self._port)
+        self._step = Step.OFFER if self._offer else Step.LAYOUT
+        self._busy = self._taken = ""
         self._stop_rehearsed = False
-        self._to_click: list[Pose] = []  # the arm stands at the first
-        self._clicks: list[tuple[Pose, Point]] = []
+        self._untouched = copy(self._draft)
+        self._keeping: Future[None] | None = None  # the last write of the work in progress
+        self._describe()
+
+    @property
+    def _draft(self) -> Draft:
+        return self._equipment.draft
+
+    @property
+    def _may_be_tried(self) -> bool:
+        """Whether the arm and the table camera that the scene names are in use."""
+        lacks_camera = self._draft.scene.devices.table_camera and not self._session.table.guards
+        return self._equipment.fitted_for is not None and not lacks_camera
 
     def tick(self, now: Observation, events: list[Event]) -> None:
-        self._tell_the_gate()  # Clear connects the arm too
-        self._stop_rehearsed |= self._step == "stop" and any(order.kind == "emergency_stop" for order in now.orders)
+        self._stop_rehearsed |= self._step is Step.STOP and any(order.kind == "emergency_stop" for order in now.orders)
+        self._equipment.tell_the_gate()  # Clear connects the arm too
+        self._equipment.give_up_if_stuck(now)
+        if (self._draft, self._step) != self._described:
+            self._describe()
+            if self._step in TRAIL and (self._keeping or self._draft != self._untouched):
+                disk = self._session.chores.disk
+                self._keeping = disk.submit(storing.keep, copy(self._draft), self._step, self._port)
 
     def why_not(self, request: Request) -> str | None:
-        if self._step == "done" and isinstance(request, requests.ALL):
-            return "The set-up is saved. Run 'gazearm setup' again to change it."
+        if self._step is Step.DONE:
+            is_over = isinstance(request, requests.ALL) or (isinstance(request, Clear) and not self._may_be_tried)
+            return "The set-up is saved. Reopen it to change it, or start a session to use it." if is_over else None
+        if self._step is Step.OFFER and isinstance(request, (Clear, Home, *requests.CHANGING)):
+            return "Carry on with the unfinished set-up, or discard it, first."
+        if isinstance(request, (Home, *requests.MEASURING)) and not self._stop_rehearsed:
+            return "Before the arm moves, go to Stopping and rehearse the emergency stop."
         return None
 
     def why_not_start(self) -> str | None:
-        return None if self._step == "done" else "Finish the set-up first."
+        if self._step is not Step.DONE:
+            return "Finish the set-up first."
+        return None if self._may_be_tried else "Start a session to use this set-up."
 
     def banner(self) -> Banner | None:
-        return None if self._fitted_for else Banner("calm", "Setting up", "The arm is not connected yet.")
+        if self._equipment.fitted_for:
+            return None
+        return Banner("calm", "Saved" if self._step is Step.DONE else "Setting up", "The arm is not connected.")
 
     async def carry_out(self, request: Request) -> None:
-        self._busy = _BUSY.get(type(request), "")
+        self._busy, self._taken = _BUSY.get(type(request), ""), ""
         try:
             await self._carry_out(request)
         finally:
             self._busy = ""
-            self._tell_the_gate()
+            self._equipment.tell_the_gate()
 
     async def _carry_out(self, request: Request) -> None:
-        session, draft = self._session, self._draft
+        session, equipment, draft = self._session, self._equipment, self._draft
         match request:
-            case requests.Turn(to="next"):
-                if missing := self._missing():
-                    raise InputError(missing)
-                self._step = STEPS[STEPS.index(self._step) + 1]
-            case requests.Turn():
-                self._step = STEPS[max(STEPS.index(self._step) - 1, 0)]
+            case requests.Resume() if self._offer:
+                equipment.draft, left_at, self._offer = self._offer.draft, self._offer.step, None
+                furthest = steps.furthest(self._to_do(self._draft.to_do()))
+                await self._turn(furthest if left_at not in TRAIL or steps.is_past(left_at, furthest) else left_at)
+            case requests.Discard() if self._offer:
+                await finished(session.chores.disk.submit(storing.discard, self._offer.draft, self._port))
+                self._offer, self._step = None, Step.LAYOUT
+            case requests.Postpone() if self._offer and self._offer.draft.source != draft.source:
+                self._offer, self._step = None, Step.LAYOUT
+            case requests.Turn(to=step) if step in TRAIL:
+                to_do = self._to_do(draft.to_do())
+                if steps.is_past(step, self._step) and steps.is_past(step, furthest := steps.furthest(to_do)):
+                    raise InputError(to_do[furthest])
+                await self._turn(step)
             case requests.ChooseLayout(seat=seat, tool=tool):
                 draft.lay_out(seat, tool)
             case requests.FindCameras():
-                await self._use_table_camera(None)
-                self._previews = await session.chores.do(cameras.previews, session.arm.bench)
+                await equipment.find_cameras()
             case requests.UseCameras(gaze=gaze, table=table):
-                await self._use_cameras(gaze, table)
+                await equipment.use_cameras(gaze, table)
             case requests.FindArm():
                 await session.arm.reconnect(session.chores)
                 session.order(Order("clear"))
-            case requests.Nudge(up_mm=up_mm):
-                arm = self._arm_at_rest()
-                await self._go_to((*arm.queue_end[:2], arm.z + max(up_mm, -_LONGEST_DESCENT_MM)))
-            case requests.Teach(level=level):
-                arm = self._arm_at_rest()
-                draft.teach(level, arm.z)
-                # Up off the table or the object, so that it can be changed.
-                await self._go_to((*arm.queue_end[:2], draft.taught.get("carry", arm.z + 60)))
-            case requests.TurnAside():
-                await self._go_to(draft.aside)
-            case requests.ReadSheet(lens_height_mm=height_mm):
-                await self._read_sheet(height_mm)
-            case requests.BeginClicks():
-                poses = draft.poses_to_click()
-                await self._go_to(poses[0])
-                self._to_click, self._clicks = poses, []
-            case requests.ClickTip(at=at, lens_height_mm=height_mm):
-                await self._tip_clicked(at, height_mm)
-            case requests.MeasureDelay():
-                draft.place_camera(await cameras.with_measured_delay(session, draft.scene, self._arm_at_rest()))
+            case requests.ForgetHeights():
+                draft.forget_heights()
+            case _ if isinstance(request, requests.MEASURING):
+                await equipment.measure(request)
             case requests.Mark(kind=kind, at=at, radius_mm=radius_mm):
                 image = session.table.image if kind == "object" else None
                 draft.mark(kind, at, radius_mm, await session.chores.do(cameras.marker_centres, image))
+            case requests.Remove(kind=kind, index=index):
+                draft.remove(kind, index)
             case requests.CloseZone():
                 draft.close_zone()
             case requests.UndoZone():
-                draft.undo_zone()
-            case requests.Save(name=name, replace=replacing) if self._step == "save":
-                await self._save(name.strip().lower(), replacing)
+                draft.corners = ()
+            case requests.Save(name=name, if_taken=if_taken) if self._step is Step.SAVE:
+                await self._save(name.strip().lower(), if_taken)
             case _:
                 await super().carry_out(request)
 
-    def _missing(self) -> str | None:
-        """What must still be done in this step."""
-        arm, draft, mapping = self._session.now.arm, self._draft, self._draft.scene.table_camera
-        done, cure = {
-            "cameras": (bool(draft.devices), "Choose the cameras first."),
-            "stop": (self._stop_rehearsed, "Press Space once, to rehearse the emergency stop."),
-            "arm": (bool(arm and arm.homed), "Find the arm and home it first."),
-            "heights": (draft.scene.heights is not None, "Teach the table's height and an object's first."),
-            "table_camera": (
-                (mapping and mapping.delay_s is not None) or not draft.devices.get("table_camera"),
-                "Measure the delay first." if mapping else "Read the sheet, or click the tip, first.",
-            ),
-            "table": (not draft.corners, "Finish or undo the zone that you are drawing."),
-            "save": (False, "Give the set-up a name and save it."),
-        }.get(self._step, (True, ""))
-        return None if done else cure
+    def _describe(self) -> None:
+        """Work out, once for each change, what is too slow for every tick."""
+        self._described = copy(self._draft), self._step
+        self._drafts_to_do, self._drafts_panel = self._draft.to_do(), panel.described(self._draft)
 
-    def _tell_the_gate(self, **changes: Any) -> None:
-        """Hand the arm to a new controller, if it or the scene has changed."""
-        session, draft = self._session, self._draft
-        if (dobot := session.arm.dobot) and dobot is not self._fitted_for:
-            self._fitted_for, fitted = dobot, fitted_to(dobot, session.controller.setup)
-            changes |= {name: getattr(fitted, name) for name in ("x_bias_mm", "home_mm", "stopping_mm")}
-            draft.fit(fitted.x_bias_mm, fitted.home)
-        if changes or self._controlled is not draft.scene:
-            self._controlled = draft.scene
-            scene = draft.scene.model_copy(update={"heights": draft.scene.heights or teaching.UNTAUGHT})
-            session.renew_controller(scene=scene, **changes)
+    def _to_do(self, of_draft: dict[Step, str]) -> dict[Step, str]:
+        """The arm is asked for only while it has something to measure."""
+        to_do, arm = dict(of_draft), self._session.now.arm
+        if Step.HEIGHTS in to_do or Step.TABLE_CAMERA in to_do:
+            if not self._stop_rehearsed:
+                to_do[Step.STOP] = "Press Space once, at Stopping, to rehearse the emergency stop."
+            if not (arm and arm.homed):
+                to_do[Step.ARM] = "Find the arm and home it first."
+        return to_do
 
-    def _arm_at_rest(self) -> ArmState:
-        arm = self._session.now.arm
-        if arm is None or not arm.homed:
-            raise InputError("The arm is not connected and homed. Go back to Arm.")
-        if arm.moving or self._session.controller.supervisor.state is State.GUIDED:
-            raise InputError("Wait until the arm has stopped, or press Pause.")
-        return arm
+    async def _turn(self, step: Step) -> None:
+        self._step = step
+        self._equipment.forget_clicks()
+        if step in (Step.TABLE_CAMERA, Step.TABLE):
+            self._busy = _OPENING
+            try:
+                await self._equipment.open_table_camera(self._draft.scene.devices.table_camera)
+            except GazearmError as error:  # the table can be changed without its picture
+                self._session.tell(str(error))
 
-    async def _go_to(self, pose: Pose) -> None:
-        self._tell_the_gate()
-        await self._session.ask(Order("guide", place=pose))
-
-    async def _use_cameras(self, gaze: str, table: str | None) -> None:
-        if gaze == f"webcam:{table}":
-            raise InputError("One camera cannot watch both the face and the table. Choose another for one of them.")
-        if table is not None and table not in (self._previews or {}):
-            raise InputError("That camera was not found. Press Find cameras.")
-        if not self._draft.devices or table != self._draft.devices["table_camera"]:
-            await self._use_table_camera(table)
-        self._draft.devices = {"gaze": gaze, "table_camera": table}
-
-    async def _use_table_camera(self, choice: str | None) -> None:
+    async def _save(self, name: str, if_taken: str) -> None:
         session = self._session
-        self._draft.forget_cameras()
-        await session.use_table(TableSource())
-        if choice:
-            await session.use_table(
-                await session.chores.do(cameras.opened, session.arm.bench, choice, self._draft.x_bias_mm)
-            )
-
-    async def _read_sheet(self, lens_height_mm: float | None) -> None:
-        session, floor_z_mm = self._session, self._draft.scene.levels.floor_z_mm
-        with session.arm.bench.sheet_laid():
-            image = await cameras.new_picture(session.table)
-        self._draft.place_camera(
-            await session.chores.do(mappings.mapping_from_sheet, image, floor_z_mm, lens_height_mm)
-        )
-
-    async def _tip_clicked(self, at: Point, lens_height_mm: float | None) -> None:
-        if not self._to_click:
-            return
-        arm = self._arm_at_rest()
-        if len(self._to_click) > 1:
-            await self._go_to(self._to_click[1])
-        self._to_click, self._clicks = self._to_click[1:], [*self._clicks, ((arm.x, arm.y, arm.z), at)]
-        if self._to_click:
-            return
-        clicks, floor_z_mm = self._clicks, self._draft.scene.levels.floor_z_mm
-        image, chores = await cameras.new_picture(self._session.table), self._session.chores
-        self._draft.place_camera(
-            await chores.do(mappings.mapping_from_clicks, clicks, image, floor_z_mm, lens_height_mm)
-        )
-
-    async def _save(self, name: str, replacing: bool) -> None:
-        session = self._session
-        scene = self._draft.finished(session.arm.bench.port)
-        await session.chores.do(draft.save, scene, name, replacing)
-        await session.chores.do(session.table.use, scene, self._draft.x_bias_mm)
-        self._draft.scene, self._name, self._step = scene, name, "done"
-        self._tell_the_gate(table_camera=session.table.guards)
+        try:
+            draft = await session.chores.do(storing.ready_to_save, copy(self._draft), name, if_taken)
+        except storing.NameTaken as error:
+            self._taken = error.name
+            raise
+        self._equipment.draft = draft
+        if to_do := draft.to_do():
+            raise InputError(to_do[steps.furthest(to_do)])
+        # No tick may keep the work again between its being saved and the last step.
+        self._describe()
+        await finished(session.chores.disk.submit(storing.save, copy(draft), name, self._port))
+        draft.name, self._step = name, Step.DONE
+        if self._may_be_tried:
+            self._equipment.tell_the_gate(table_camera=session.table.guards)  # shut until the camera gives a view
+            await session.chores.do(session.table.use, draft.scene, draft.x_bias_mm)
 
     def files(self) -> Mapping[str, File]:
-        image, mapping, previews = self._session.table.image, self._draft.scene.table_camera, self._previews or {}
-        files = _PRINTS | {"preview": File("image/jpeg", previews.get)}
+        image, mapping = self._session.table.image, self._draft.scene.table_camera
+        files = _PRINTS | {"preview": File("image/jpeg", (self._equipment.previews or {}).get)}
         if image is not None:
             files["camera"] = File("image/jpeg", lambda _: pictures.jpeg(image, 1280))
         if from_above := pictures.from_above(image, mapping, views.window(self._draft.view), TOP_VIEW_PX[0]):
@@ -230,22 +198,20 @@ class GuidedSetup(Activity):
         return files
 
     def panel(self) -> dict[str, Any]:
-        draft, scene, clicked = self._draft, self._draft.scene, len(self._clicks)
-        drawn = views.fixtures(scene) | {"objects": views.objects(scene, [(item.x, item.y) for item in scene.objects])}
-        return {
+        equipment, arm, clicked = self._equipment, self._session.now.arm, len(self._equipment.clicks)
+        failure = self._keeping.exception() if self._keeping and self._keeping.done() else None
+        return self._drafts_panel | {
             "step": self._step,
+            "offer": self._offer and panel.offered(self._offer),
             "busy": self._busy,
-            "missing": self._missing(),
-            "seat": scene.seat,
-            "tool": scene.tool,
-            "cameras": None if self._previews is None else list(self._previews),
-            "devices": draft.devices,
+            "to_do": self._to_do(self._drafts_to_do),
+            "not_kept": failure and f"This work would not survive a crash. {failure}",
+            "cameras": None if equipment.previews is None else list(equipment.previews),
             "rehearsed": self._stop_rehearsed,
-            "taught": draft.taught,
-            "error_mm": scene.table_camera and scene.table_camera.error_mm,
-            "delay_s": scene.table_camera and scene.table_camera.delay_s,
-            "clicks": [clicked + 1, clicked + len(self._to_click)] if self._to_click else None,
-            "top": {"view": views.window(draft.view), "table": drawn, "corners": draft.corners},
-            "name": self._name,
-            "path": self._name and str(saved_scene_path(self._name)),
+            "must_move_clear": bool(arm and arm.homed and not places.may_descend(self._draft.scene, arm.x, arm.y)),
+            "clicks": [clicked + 1, clicked + len(equipment.to_click)] if equipment.to_click else None,
+            "clicked": [at for _, at in equipment.clicks],
+            "taken": self._taken,
+            "may_be_tried": self._may_be_tried,
+            "path": str(saved_scene_path(self._draft.name)) if self._step is Step.DONE else "",
         }

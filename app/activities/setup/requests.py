@@ -4,11 +4,21 @@ from typing import Literal
 
 from pydantic import Field
 
+from gazearm.activities.setup.steps import Step
 from gazearm.live.requests import Request
 
 
+class Resume(Request): ...
+
+
+class Discard(Request): ...
+
+
+class Postpone(Request): ...
+
+
 class Turn(Request):
-    to: Literal["next", "back"]
+    to: Step  # by name, so that asking twice goes no further than asking once
 
 
 class ChooseLayout(Request):
@@ -20,7 +30,7 @@ class FindCameras(Request): ...
 
 
 class UseCameras(Request):
-    gaze: str = Field(pattern=r"^(pointer|webcam:\d+)$")
+    gaze: str
     table: str | None
 
 
@@ -35,19 +45,26 @@ class Teach(Request):
     level: Literal["floor", "pick", "carry"]
 
 
+class ForgetHeights(Request): ...
+
+
+class MoveClear(Request): ...
+
+
 class TurnAside(Request): ...
 
 
 class ReadSheet(Request):
-    lens_height_mm: float | None = None
+    lens_height_cm: str = ""  # as typed
 
 
-class BeginClicks(Request): ...
+class BeginClicks(Request):
+    lens_height_cm: str = ""
 
 
 class ClickTip(Request):
     at: tuple[float, float]  # in the camera's picture
-    lens_height_mm: float | None = None
+    lens_height_cm: str = ""
 
 
 class MeasureDelay(Request): ...
@@ -59,6 +76,11 @@ class Mark(Request):
     radius_mm: float = 20
 
 
+class Remove(Request):
+    kind: Literal["objects", "obstacles", "keep_out"]
+    index: int = Field(ge=0)
+
+
 class CloseZone(Request): ...
 
 
@@ -67,10 +89,12 @@ class UndoZone(Request): ...
 
 class Save(Request):
     name: str
-    replace: bool = False
+    if_taken: Literal["refuse", "keep_guards", "drop_guards"] = "refuse"  # guards are obstacles, zones and limits
 
 
-ALL = (
-    *(Turn, ChooseLayout, FindCameras, UseCameras, FindArm, Nudge, Teach),
-    *(TurnAside, ReadSheet, BeginClicks, ClickTip, MeasureDelay, Mark, CloseZone, UndoZone, Save),
+MEASURING = (Nudge, Teach, MoveClear, TurnAside, ReadSheet, BeginClicks, ClickTip, MeasureDelay)  # with the arm
+CHANGING = (
+    *(Turn, ChooseLayout, FindCameras, UseCameras, FindArm, ForgetHeights, *MEASURING),
+    *(Mark, Remove, CloseZone, UndoZone, Save),
 )
+ALL = (Resume, Discard, Postpone, *CHANGING)

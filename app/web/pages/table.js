@@ -2,6 +2,16 @@
 import { art, artIn } from "./art.js";
 import { COLOUR, disc, line, ring } from "./paint.js";
 
+export const MARK = { edge: "#000000", bounds: "#ffffff", object: "#ffe14d", obstacle: "#4de1ff", zone: "#ff7a6b" };
+
+// Strokes the current path in a bright colour with a dark edge, one of which shows on any table.
+export function markPath(pen, colour, width) {
+  for (const [strokeStyle, lineWidth] of [[MARK.edge, 1.9 * width], [colour, width]]) {
+    Object.assign(pen, { strokeStyle, lineWidth, lineJoin: "round" });
+    pen.stroke();
+  }
+}
+
 export function drawTable(pen, screen, picture, width, height) {
   const { view, table, overlay } = screen;
   const box = [(0.5 - view.half[0]) * width, (0.5 - view.half[1]) * height, 2 * view.half[0] * width, 2 * view.half[1] * height];
@@ -21,9 +31,13 @@ export function drawTable(pen, screen, picture, width, height) {
   pen.arc(0, 0, outer, -angle, angle);
   pen.arc(0, 0, inner, angle, -angle, true);
   pen.closePath();
-  Object.assign(pen, { fillStyle: COLOUR.floor, strokeStyle: picture ? "#ffffffb0" : COLOUR.floor, lineWidth: picture ? 2 : 14, lineJoin: "round" });
-  if (!picture) pen.fill();
-  pen.stroke();
+  Object.assign(pen, { fillStyle: COLOUR.floor, strokeStyle: COLOUR.floor, lineWidth: 14, lineJoin: "round" });
+  if (picture) {
+    markPath(pen, MARK.bounds, 3);
+  } else {
+    pen.fill();
+    pen.stroke();
+  }
 
   const play = overlay.play;
   if (play?.paper) {
@@ -47,10 +61,11 @@ export function drawTable(pen, screen, picture, width, height) {
     line(pen, [...corners, corners[0]], 2, COLOUR.stop);
     pen.fillStyle = `${COLOUR.stop}66`;
     pen.fill();
+    if (picture) markPath(pen, MARK.zone, 4);
   }
   for (const [x, y, radius] of table.obstacles) {
-    if (!picture) disc(pen, x, y, radius, COLOUR.obstacle);
-    ring(pen, x, y, picture ? radius + 2 : 0.7 * radius, 2, "#ffffff70");
+    disc(pen, x, y, radius, picture ? `${MARK.obstacle}40` : COLOUR.obstacle);
+    picture ? markPath(pen, MARK.obstacle, 4) : ring(pen, x, y, 0.7 * radius, 2, "#ffffff70");
   }
   if (overlay.target) {
     pen.setLineDash([6, 7]);
@@ -75,10 +90,11 @@ export function drawTable(pen, screen, picture, width, height) {
       upright(name, [x, y], (isStamp ? 2 : 3.2) * radius, play.fallen?.[index]);
       continue;
     }
+    const half = picture ? radius + 5 : radius; // a mark goes round the real thing, and does not hide it
     pen.beginPath();
-    pen.roundRect(x - radius, y - radius, 2 * radius, 2 * radius, 0.3 * radius);
-    Object.assign(pen, { fillStyle: colour, strokeStyle: "#ffffff", lineWidth: 1.5 });
-    picture ? pen.stroke() : pen.fill();
+    pen.roundRect(x - half, y - half, 2 * half, 2 * half, 0.3 * half);
+    pen.fillStyle = colour;
+    picture ? markPath(pen, MARK.object, 4) : pen.fill();
   }
   if (table.tip) drawArm(pen, table, picture, play);
   pen.beginPath();
