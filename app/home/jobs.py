@@ -10,7 +10,7 @@ from gazearm import files
 from gazearm.errors import InputError
 from gazearm.home import requests as asks
 from gazearm.home.host import Host, OpenSession
-from gazearm.people import checked_name, profile_path
+from gazearm.people import NO_PROFILE, checked_name, is_same_person, profile_path
 from gazearm.shelves import Kind, all_names, saved_names, saved_path
 
 if TYPE_CHECKING:
@@ -137,6 +137,8 @@ def _add_person(name: str) -> str:
     from gazearm.live.profile_file import ProfileFile
     from gazearm.live.seat import GENTLE_START, whole_settings
 
+    if is_same_person(name.strip(), NO_PROFILE):
+        raise InputError(f"'{NO_PROFILE}' is what the logs call someone with no profile. Choose another pseudonym.")
     file = ProfileFile(checked_name(name), whole_settings(GENTLE_START))
     if not file.is_new:
         raise InputError(f"There is already someone called {file.as_opened.name}. Choose another pseudonym.")
