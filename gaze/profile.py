@@ -21,6 +21,16 @@ MAX_BYTES = 10_000_000
 WINDOW_TOLERANCE = 0.03  # a scroll bar or a task bar is no reason to calibrate again
 
 
+class Accuracy(BaseModel):
+    """What the last calibration or validation found."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    advice: str
+    regions: tuple[tuple[float, float, float | None], ...] = ()  # u, v, and the error there in screen diagonals
+    worst: int | None = None  # the region worth doing again
+
+
 class Profile(BaseModel):
     """`calibration` is `GazeEstimator.calibration`, or None for someone who uses a pointer."""
 
@@ -28,6 +38,7 @@ class Profile(BaseModel):
 
     name: str
     calibration: EyeModel | None = None
+    accuracy: Accuracy | None = None
     camera: str | None = None
     window: tuple[PositiveInt, PositiveInt] | None = None
     decoder: dict[str, Any] = Field(default_factory=dict)

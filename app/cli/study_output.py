@@ -48,19 +48,11 @@ def echo_power(by_sizes: dict[tuple[int, ...], list["Power"]]) -> None:
 
 def make_outputs_again(log_path: Path) -> None:
     from gazearm.study.analysis import outputs
-    from gazearm.study.analysis.effects import Choices
-    from gazearm.study.analysis.export import export
-    from gazearm.study.analysis.report import write_report
-    from gazearm.study.log.reader import open_log
 
-    with open_log(log_path) as log:
-        for path, options in outputs.made_from(log_path).items():
-            try:
-                if path.is_dir():
-                    export(log, path, **options)
-                else:
-                    write_report(log, path, Choices(**options))
-            except InputError as error:
-                typer.echo(f"{path} may still hold their data, so delete it or make it again. {error}")
-            else:
-                typer.echo(f"{path} has been made again without them.")
+    for path, options in outputs.made_from(log_path).items():
+        try:
+            outputs.make_again(log_path, path, options)
+        except InputError as error:
+            typer.echo(f"{path} may still hold their data, so delete it or make it again. {error}")
+        else:
+            typer.echo(f"{path} has been made again without them.")

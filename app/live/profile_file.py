@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from gazearm.errors import InputError
 from gazearm.gaze.intent.model import GazeModel
-from gazearm.gaze.profile import Profile, load_profile, save_profile
+from gazearm.gaze.profile import Accuracy, Profile, load_profile, save_profile
 from gazearm.live.keepsakes import load_keepsakes, save_keepsake
 
 
@@ -59,6 +59,13 @@ def stored_gaze_model(profile: Profile, with_face: bool) -> GazeModel:
     # In format 1, only the calibration says that play gathered nothing but left and right.
     is_flat = with_face and profile.calibration is not None and not profile.calibration.axes[1].measured
     return model.unbiased(vertical=False) if is_flat and model.vertical else model
+
+
+def stored_accuracy(profile: Profile, with_face: bool) -> Accuracy | None:
+    if not _suits(profile, with_face):
+        return None
+    unknown = Accuracy(advice="They are calibrated, with no record of how well. Press Validate to measure it.")
+    return profile.accuracy or (unknown if with_face else None)
 
 
 def _suits(profile: Profile, with_face: bool) -> bool:

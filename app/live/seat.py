@@ -16,7 +16,7 @@ from gazearm.gaze.profile import Profile
 from gazearm.live.calibration.calibrator import Outcome
 from gazearm.live.chores import finished, next_tick
 from gazearm.live.keepsakes import OWN_PICTURE
-from gazearm.live.profile_file import ProfileFile, stored_gaze_model
+from gazearm.live.profile_file import ProfileFile, stored_accuracy, stored_gaze_model
 
 if TYPE_CHECKING:
     from gazearm.live.loop import Session
@@ -131,6 +131,7 @@ class Seat:
         if outcome.model:
             with_face = {"camera": session.gaze.name, "window": self._window} if fields else {}
             self._calibrated_for, fields = Profile("unnamed", **with_face), fields | with_face
+            fields["accuracy"] = outcome.accuracy
         self._saved_model = model
         session.order(Order("configure", gaze_model=model))
         self._save(ProfileFile.save_calibration, fields | {"decoder": asdict(model)})
@@ -167,7 +168,7 @@ class Seat:
         self.settings, self._saved_model, self._chosen = settings, model, set()
         self._hold(file.keepsakes_as_opened if file else {})
         self._calibrated_for = profile if calibrator.follows_a_face and profile.calibration else _NOBODY
-        session.calibrating.forget()
+        session.calibrating.forget(stored_accuracy(profile, calibrator.follows_a_face))
         calibrator.seat(profile, settings)
         session.renew_controller(settings=settings, gaze_model=model)
 

@@ -27,7 +27,7 @@ def test_a_format_1_profile_opens_whole_and_gives_the_estimates_that_it_gave(loo
     save_profile(Profile("P01")).write_bytes(stored)
     profile, old = load_profile("P01"), json.loads(stored)
     assert old.pop("format_version") == 1
-    assert profile.model_dump(mode="json", exclude={"calibration": {"lowered_below"}}) == old
+    assert profile.model_dump(mode="json", exclude={"calibration": {"lowered_below"}, "accuracy": True}) == old
     for uv, tilt_deg, scale, estimate in [
         ((0.3, 0.3), 0, 1, (0.1897, 0.3981)),
         ((0.7, 0.25), 0, 1, (0.5602, 0.3936)),

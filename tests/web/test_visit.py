@@ -1,7 +1,9 @@
 """Free use, as the console tells of it."""
 
 import json
+import math
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -12,7 +14,11 @@ from gazearm.activities.visit.visit import Visit
 from gazearm.control.messages import GazeSample, Observation
 from gazearm.control.play.playset import load_playset
 from gazearm.control.scene import SIMULATED_HEIGHTS, Scene, load_scene, save_scene, saved_scene_path
+from gazearm.gaze.calibration.validation import Region, Validation
+from gazearm.gaze.intent.model import GazeModel
+from gazearm.gaze.profile import Profile, save_profile
 from gazearm.live import requests
+from gazearm.live.calibration.calibrator import Outcome
 from gazearm.live.last_visit import last_visit
 from gazearm.live.logbook import free_use_log
 from gazearm.sim import Rig
@@ -129,6 +135,34 @@ def test_the_timer_and_the_tally():
     assert shown["doing"] == "So far: 1 choice. Lately they have looked at the screen for about half of the time."
     visit.see(rig.controller, Observation(61, None, None), [])
     assert visit.time_is_up
+
+
+def test_reaches_are_counted_as_on_the_progress_page():
+    rig, visit = Rig(start=(230, -60), objects=[(230, 60)]), Visit(1, "Robin")
+    rig.sink = lambda now, commands, events: visit.see(rig.controller, now, events)
+    for _ in range(300):
+        rig.step(rig.arrow(0, 1) if rig.tip[1] < 55 else rig.rest)
+    assert visit.shown()["doing"].startswith("So far: 1 choice, 1 reach.")
+
+
+def test_a_loaded_profile_shows_its_advice_and_error_grid(live, second_camera, looker):
+    run, calibration = live(gaze="webcam:1", profile="Robin"), looker.calibrated().calibration
+    regions = tuple(Region(at, error, np.empty((0, 2))) for at, error in (((0.1, 0.5), 0.04), ((0.9, 0.5), math.nan)))
+    validation = Validation(regions, 0.04, 1, 4, "steer", True, "Use 4 arrows.")
+    outcomes = [Outcome(("calibration",), True, "Use 4 arrows.", GazeModel(), calibration, validation)]
+    run.session.listeners.append(lambda *_: outcomes and run.session.seat.calibrated(outcomes.pop()))
+    run.ticks_pass()
+    save_profile(Profile("Older", calibration=calibration))
+    shown = {}
+    for name in ("Wren", "Older", "Robin"):
+        assert run.ask(requests.TakeSeat(pseudonym=name)) is None
+        shown[name] = [run.status["gaze"][key] for key in ("summary", "regions", "worst")]
+    assert shown["Wren"] == ["", [], None] and "Press Validate" in shown["Older"][0]
+    assert shown["Robin"] == [
+        "Use 4 arrows.",
+        [{"at": [0.1, 0.5], "error": 0.04}, {"at": [0.9, 0.5], "error": None}],
+        1,
+    ]
 
 
 def test_changed_objects_are_saved_with_the_rest_of_the_table_kept(visiting):

@@ -8,11 +8,11 @@ from gazearm.activities.study.staging import Staging
 from gazearm.control.messages import Event, Observation, Order
 from gazearm.control.safety.states import State
 from gazearm.errors import InputError
-from gazearm.gaze.profile import checked_name
 from gazearm.live.activity import Activity
 from gazearm.live.chores import next_tick
 from gazearm.live.loop import Session
 from gazearm.live.requests import Request, TakeSeat
+from gazearm.people import checked_name
 from gazearm.study.design.plan import Plan
 from gazearm.study.design.questions import Answer, checked_reason, checked_text
 from gazearm.study.design.roster import Booking

@@ -1,5 +1,6 @@
 """How a kind of gaze source is calibrated. The base class suits any source that gives points on the screen."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
@@ -11,7 +12,7 @@ from gazearm.gaze.calibration.model import EyeModel
 from gazearm.gaze.calibration.validation import Validation
 from gazearm.gaze.face.features import Eye
 from gazearm.gaze.intent.model import GazeModel, ScreenPoint
-from gazearm.gaze.profile import Profile
+from gazearm.gaze.profile import Accuracy, Profile
 from gazearm.live.inputs.reading import Reading
 from gazearm.live.pictures import Image
 from gazearm.live.requests import Pacing, Purpose
@@ -32,6 +33,15 @@ class Outcome:
     model: GazeModel | None = None
     calibration: EyeModel | None = None
     validation: Validation | None = None
+
+    @property
+    def accuracy(self) -> Accuracy:
+        regions = self.validation.regions if self.validation else ()
+        return Accuracy(
+            advice=self.summary,
+            regions=tuple((*each.target, each.error if math.isfinite(each.error) else None) for each in regions),
+            worst=self.validation.worst if self.validation else None,
+        )
 
 
 class Steps(Protocol):

@@ -10,6 +10,7 @@ from gazearm.control.messages import Pages
 from gazearm.errors import InputError
 from gazearm.gaze.face.features import Eye
 from gazearm.gaze.intent.model import ScreenPoint
+from gazearm.gaze.profile import Accuracy
 from gazearm.live.calibration.calibrator import Calibrator, Outcome, Run
 from gazearm.live.chores import Chores
 from gazearm.live.inputs.reading import Reading
@@ -49,7 +50,8 @@ class Calibrating:
         self._run: Run | None = None
         self._verdict: Future[Outcome] | None = None
         self._last: Outcome | None = None
-        self._measured: tuple[Run, Outcome] | None = None  # the last with an error for each point
+        self._measured: Run | None = None  # the last with an error for each point
+        self._shown = Accuracy(advice="")
 
     @property
     def under_way(self) -> bool:
@@ -64,11 +66,11 @@ class Calibrating:
 
     def redo(self, index: int) -> None:
         if self._measured is None:
-            raise InputError("There is no webcam calibration to redo a point of. Calibrate first.")
+            raise InputError("A point can be done again only just after a webcam's calibration. Calibrate first.")
         if self.stage is Stage.JUDGING:
             raise InputError("Wait for the result first.")
-        self._measured[0].steps.redo(index)
-        self._show(self._measured[0])
+        self._measured.steps.redo(index)
+        self._show(self._measured)
 
     def advance(self) -> None:
         if self.stage is Stage.UNSEEN:
@@ -77,15 +79,17 @@ class Calibrating:
             self._run.steps.advance()
 
     def cancel(self) -> None:
-        if self.stage is Stage.JUDGING and self._measured and self._measured[0] is self._run:
+        if self.stage is Stage.JUDGING and self._measured is self._run:
             self._measured = None  # the chore still has it
         self._go("cancelled")
         self._run = self._verdict = None
         self._calibrator.watch(None)
 
-    def forget(self) -> None:
+    def forget(self, stored: Accuracy | None) -> None:
+        """Someone else is in the seat, and their profile has `stored`."""
         self.cancel()
         self._last = self._measured = None
+        self._shown = stored or Accuracy(advice="")
 
     def see(self, readings: Sequence[Reading], pages: Pages) -> None:
         if self._run is None or self.stage is Stage.JUDGING:
@@ -103,7 +107,9 @@ class Calibrating:
             return None
         self._last = outcome = self._verdict.result()
         if outcome.validation:
-            self._measured = self._run, outcome
+            self._measured, self._shown = self._run, outcome.accuracy
+        else:
+            self._shown = self._shown.model_copy(update={"advice": outcome.summary})
         if not outcome.passed:
             self._calibrator.watch(None)
         self._go("judged")
@@ -125,13 +131,8 @@ class Calibrating:
 
     def result(self) -> dict[str, Any]:
         """For the console."""
-        validation = self._measured[1].validation if self._measured else None
-        regions = validation.regions if validation else ()
-        return {
-            "summary": self._last.summary if self._last else "",
-            "regions": [{"at": region.target, "error": region.error} for region in regions],
-            "worst": validation and validation.worst,
-        }
+        regions = [{"at": (u, v), "error": error} for u, v, error in self._shown.regions]
+        return {"summary": self._shown.advice, "regions": regions, "worst": self._shown.worst}
 
     def _show(self, run: Run) -> None:
         self.cancel()
