@@ -21,19 +21,14 @@ from gazearm.sim.table.camera_feed import RenderedCamera
 SMALL_LAPTOP = 1366, 650
 
 
-def tab_to(page, target):
-    expect(target).to_be_enabled()
-    for _ in range(60):
-        if target.evaluate("(element) => element === document.activeElement"):
-            return expect(target).to_be_in_viewport()
-        is_ahead = target.evaluate("(element) => element.compareDocumentPosition(document.activeElement) & 2")
-        page.keyboard.press("Tab" if is_ahead else "Shift+Tab")
-    raise AssertionError(f"Tab does not reach {target}")
+@pytest.fixture
+def press_by_keyboard(tab_to):
+    def pressed(page, name):
+        expect(button := page.locator(".activity").get_by_role("button", name=name, exact=True)).to_be_enabled()
+        tab_to(button)
+        page.keyboard.press("Enter")
 
-
-def press_by_keyboard(page, name):
-    tab_to(page, page.locator(".activity").get_by_role("button", name=name, exact=isinstance(name, str)))
-    page.keyboard.press("Enter")
+    return pressed
 
 
 def photograph(page, name):
@@ -53,7 +48,7 @@ def room():
     return scene
 
 
-def test_by_keyboard_from_nothing_to_a_block_picked_and_placed(live, open_page, until):
+def test_by_keyboard_from_nothing_to_a_block_picked_and_placed(live, open_page, until, tab_to, press_by_keyboard):
     run = live(set_up="sim")
     page, firmware = open_page(run.server.address("/operator"), SMALL_LAPTOP), run.firmware
 
@@ -64,7 +59,7 @@ def test_by_keyboard_from_nothing_to_a_block_picked_and_placed(live, open_page, 
             expect(page.locator(".step")).not_to_have_attribute("aria-label", step)
 
     def fill(label, text):
-        tab_to(page, page.get_by_label(label))
+        tab_to(page.get_by_label(label))
         page.keyboard.type(text)
 
     def shows(text):
@@ -101,7 +96,7 @@ def test_by_keyboard_from_nothing_to_a_block_picked_and_placed(live, open_page, 
     press("Find the arm")
     shows("not homed yet")
     press("Home")
-    tab_to(page, page.get_by_role("button", name="Everyone is clear"))
+    tab_to(page.get_by_role("button", name="Everyone is clear"))
     page.keyboard.press("Enter")
     shows("Simulated arm: homed")
     press("Next")
@@ -133,7 +128,7 @@ def test_by_keyboard_from_nothing_to_a_block_picked_and_placed(live, open_page, 
     cross = [0.5, 0.5]
 
     def click_table(x, y):
-        tab_to(page, canvas)
+        tab_to(canvas)
         size_px = canvas.evaluate("(canvas) => [canvas.clientWidth, canvas.clientHeight]")
         for axis, share in enumerate(Draft.blank("sim").view.to_screen(x, y)):
             pixels = round((share - cross[axis]) * size_px[axis])
@@ -144,7 +139,7 @@ def test_by_keyboard_from_nothing_to_a_block_picked_and_placed(live, open_page, 
         page.keyboard.press("Enter")
 
     def next_option(label):
-        tab_to(page, page.get_by_label(label))
+        tab_to(page.get_by_label(label))
         page.keyboard.press("ArrowDown")
 
     truth = run.session.arm.bench.camera.table.mapping
@@ -195,7 +190,9 @@ def test_by_keyboard_from_nothing_to_a_block_picked_and_placed(live, open_page, 
     assert 35 < math.dist(firmware.objects[3], block) < 120
 
 
-def test_every_step_of_a_reopened_set_up_fits_a_small_laptop_and_passes_axe(live, room, open_page, serious_faults):
+def test_every_step_of_a_reopened_set_up_fits_a_small_laptop_and_passes_axe(
+    live, room, open_page, serious_faults, press_by_keyboard
+):
     save_scene(room, saved_scene_path("other"))
     left = storing.opened("room", "sim")
     left.remove("objects", 0)
@@ -263,7 +260,7 @@ def test_the_last_step_leads_back_to_the_home_page_if_there_is_one(live, room, o
     expect(last_step).not_to_contain_text("gazearm run")
 
 
-def test_finding_no_camera_says_so_and_what_to_try(live, real_port, cameras, open_page):
+def test_finding_no_camera_says_so_and_what_to_try(live, real_port, cameras, open_page, press_by_keyboard):
     page = open_page(live(set_up=real_port.name).server.address("/operator"), SMALL_LAPTOP)
     press_by_keyboard(page, "Next")
     press_by_keyboard(page, "Find cameras")

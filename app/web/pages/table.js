@@ -2,7 +2,7 @@
 import { art, artIn } from "./art.js";
 import { COLOUR, disc, line, ring } from "./paint.js";
 
-export const MARK = { edge: "#000000", bounds: "#ffffff", object: "#ffe14d", obstacle: "#4de1ff", zone: "#ff7a6b" };
+export const MARK = { edge: "#000000", bounds: "#ffffff", object: "#ffffff", obstacle: "#4de1ff", zone: "#ff7a6b" };
 
 // Strokes the current path in a bright colour with a dark edge, one of which shows on any table.
 export function markPath(pen, colour, width) {
