@@ -90,12 +90,11 @@ class Jobs:
         return _result(self._host.begin(request.table or "The practice table", request, opener, "/")) + "#controls"
 
     def _set_up(self, request: asks.SetUp) -> str:
-        from gazearm.control.scene import load_scene
+        from gazearm.activities.setup.storing import arm_of
         from gazearm.launch import launched_for_setup
 
         _must_be_listed("scenes", request.table)
-        is_simulated = load_scene(request.table).devices.arm.lower() == "sim" if request.table else request.practise
-        arm = "sim" if is_simulated else "auto"
+        arm = "sim" if request.practise else arm_of(request.table)
         opener = partial(launched_for_setup, arm, 0, reopen=request.table)
         return _result(self._host.begin("The set-up", request, opener, "/operator"))
 
