@@ -14,7 +14,7 @@ from gazearm.files import data_folder
 
 LAPTOP = (1366, 650)
 FIRST_PICTURE = {"knock-down": (137, 325), "fetch": (137, 110)}
-PEOPLE = {"Robin": ("knock-down", "80", "red", "Laughed at the tower"), "Wren": ("fetch", "100", "blue", "Chose twice")}
+PEOPLE = {"Robin": ("knock-down", "80", "red", "Laughed at the tower"), "Wren": ("fetch", "15", "blue", "Chose twice")}
 
 
 @contextlib.contextmanager

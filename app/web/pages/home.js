@@ -79,7 +79,7 @@ async function refresh() {
   return fresh;
 }
 
-const pseudonym = el("input", { maxLength: 40, required: true, autocomplete: "off", placeholder: "Such as Robin or P01" });
+const pseudonym = el("input", { maxLength: 40, required: true, autocomplete: "off", placeholder: "Such as P01" });
 const adding = el("form", { className: "row" }, el("label", {}, el("span", {}, "Someone new, by a pseudonym"), pseudonym), el("button", {}, "Add"), el("span", { className: "grow" }),
   fileButton("Import someone", "A file that gazearm exported", ".zip", (file) => post(address("/import"), file, "Importing")));
 adding.onsubmit = async (event) => {
