@@ -24,6 +24,18 @@ KnownPeers = {127.0.0.1}
 [log]
 level = -3
 """
+_NEEDS_THE_NETWORK = (
+    "On this system, Lab Streaming Layer would offer the markers to every computer on your network. To allow that, set "
+    "LSLAPICFG to the path of your own lsl_api.cfg, which may be empty. Otherwise, leave out --markers."
+)
+
+
+def _is_the_user_s_own() -> bool:
+    """Whether the user has asked for their own configuration. Without its file, liblsl would use the whole network."""
+    path = os.environ.get("LSLAPICFG")
+    if path and not (Path(path).is_file() and os.access(path, os.R_OK)):
+        raise InputError(f"LSLAPICFG names {path}, which is not a file that can be read. Correct it, or unset it.")
+    return bool(path)
 
 
 @functools.cache
@@ -32,22 +44,39 @@ def library() -> Any:
         import pylsl  # type: ignore[import-untyped, import-not-found, unused-ignore]
     except (ImportError, RuntimeError) as error:
         raise InputError("Lab Streaming Layer needs pylsl. Install gazearm with its extra: gazearm[lsl].") from error
-    if not os.environ.get("LSLAPICFG"):
+    if not _is_the_user_s_own():
         pylsl.set_config_content(_THIS_MACHINE)
     return pylsl
 
 
 def outlet(*description: Any) -> Any:
     """liblsl serves a stream on every interface, whatever it is told. Linux lets its sockets be tied to loopback."""
-    pylsl = library()
-    if sys.platform != "linux" or os.environ.get("LSLAPICFG"):
-        return pylsl.StreamOutlet(pylsl.StreamInfo(*description))
-    before = _sockets()
-    made = pylsl.StreamOutlet(pylsl.StreamInfo(*description))
-    for descriptor, _ in _sockets() - before:
-        with contextlib.suppress(OSError), socket.socket(fileno=os.dup(descriptor)) as theirs:
-            theirs.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
+    if _is_the_user_s_own():
+        return _open_outlet(description)
+    if sys.platform != "linux":
+        raise InputError(_NEEDS_THE_NETWORK)
+    before, made = _sockets(), _open_outlet(description)
+    try:
+        for descriptor, _ in _sockets() - before:
+            _tie_to_loopback(descriptor)
+    except OSError as error:  # before Linux 5.7, only root may
+        del made
+        raise InputError(_NEEDS_THE_NETWORK) from error
     return made
+
+
+def _open_outlet(description: tuple[Any, ...]) -> Any:
+    return library().StreamOutlet(library().StreamInfo(*description))
+
+
+def _tie_to_loopback(descriptor: int) -> None:
+    try:
+        theirs = socket.socket(fileno=os.dup(descriptor))
+    except OSError:  # it has been closed meanwhile
+        return
+    with theirs:
+        if sys.platform == "linux" and theirs.family in (socket.AF_INET, socket.AF_INET6):
+            theirs.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
 
 
 def _sockets() -> set[tuple[int, Path]]:
