@@ -61,6 +61,8 @@ class Gate:
         # Asked about a new stretch as a whole.
         height = low.LowOnlyWhereTaught(levels.carry_z_mm, low.low_area(setup.activity))
         self._stretch: list[Limit] = [height, speeds.SlowDescent(), *near_hands]
+        if setup.table_camera:
+            self._stretch.append(hands.UnseenHand(setup.x_bias_mm))
         # Asked in every tick about what is queued. The order settles which reason is given.
         self._standing: list[Limit] = [
             attention.ActionTime(),

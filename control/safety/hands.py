@@ -2,11 +2,12 @@
 
 import math
 
-from gazearm.control.messages import STOP_DELAY_S
+from gazearm.control.messages import STOP_DELAY_S, USUAL_LAG_S
 from gazearm.control.safety.limit import FREE, SLOWEST_MM_S, Situation, Verdict, refused
 from gazearm.control.safety.reasons import Reason, StopCause
+from gazearm.control.safety.sighting import FAST_HAND_MM_S
 from gazearm.control.scene.geometry import ARM_HALF_WIDTH_MM, Disc, arm_gap_mm
-from gazearm.hardware.linkage import Point
+from gazearm.hardware.linkage import Point, joints_deg
 from gazearm.hardware.table.mapping import CameraMapping
 
 HAND_SPEED_MM_S = 300.0  # any hand, even one at rest or just out of view, may be coming this fast
@@ -16,7 +17,9 @@ CRAWL_MM_S = 10.0
 _HEADROOM = 0.88  # drive a little under the limit, so that a force-stop is for surprises only
 _FORESIGHT_S = 0.3
 _SETTLE_AFTER_HALT_S = 0.4
-_LUNGE_MM_S, _LUNGE_GAP_MM = 750.0, 345.0
+_LUNGE_MM_S = 750.0
+_SEATED_GAP_MM = 345.0  # from the arm to the edge of a hand whose middle is 400 mm away
+_JOINT_BRAKING_DEG_S2 = 400.0  # in a force-stop
 
 
 def safe_speed_mm_s(gap_mm: float, delay_s: float, braking_mm_s2: float, hand_mm_s: float = HAND_SPEED_MM_S) -> float:
@@ -87,7 +90,26 @@ class Lunge:
     def judge(self, now: Situation, start: Point, end: Point) -> Verdict:
         if not now.hands:
             return FREE
-        return Verdict(max(safe_speed_mm_s(_LUNGE_GAP_MM, now.lag_s, self._braking_mm_s2, _LUNGE_MM_S), CRAWL_MM_S))
+        return Verdict(max(safe_speed_mm_s(_SEATED_GAP_MM, now.lag_s, self._braking_mm_s2, _LUNGE_MM_S), CRAWL_MM_S))
+
+
+class UnseenHand:
+    """A fast hand may come into view at any moment, and a usual camera must leave time for a force-stop.
+
+    That brakes each joint by itself, so it takes longest where a joint turns fastest for the tip's speed: swinging
+    close to the base, and moving in or out at full stretch. The arm is then at rest by the touch, with no margin.
+    """
+
+    def __init__(self, x_bias_mm: float) -> None:
+        self._x_bias_mm = x_bias_mm
+
+    def judge(self, now: Situation, start: Point, end: Point) -> Verdict:
+        before, after = joints_deg(*start, self._x_bias_mm), joints_deg(*end, self._x_bias_mm)
+        turn_deg = max(abs(to - at) for at, to in zip(before, after, strict=True)) if before and after else 0.0
+        if not turn_deg:
+            return FREE
+        braking_mm_s2 = _JOINT_BRAKING_DEG_S2 * math.dist(start, end) / turn_deg
+        return Verdict(safe_speed_mm_s(_SEATED_GAP_MM + HAND_MARGIN_MM, USUAL_LAG_S, braking_mm_s2, FAST_HAND_MM_S))
 
 
 class PictureEdge:
