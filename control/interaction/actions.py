@@ -4,7 +4,7 @@ import math
 from collections import deque
 from dataclasses import dataclass
 
-from gazearm.control.interaction.handling import Objects
+from gazearm.control.interaction.handling import PICK_REACH_MM, Objects
 from gazearm.control.interaction.reasons import GaveUp
 from gazearm.control.interaction.selection import Moment
 from gazearm.control.messages import SetTool
@@ -41,8 +41,11 @@ class Action:
         self.done = False
 
     def failure(self) -> GaveUp | None:
-        if self._switches and self.last.takes is None and not self._objects.has_room(self.last.spot):
+        spot, takes = self.last.spot, self.last.takes
+        if self._switches and takes is None and not self._objects.has_room(spot):
             return GaveUp.SPOT_TAKEN
+        if self._switches and takes is not None and math.dist(self._objects.places[takes], spot) > PICK_REACH_MM:
+            return GaveUp.OBJECT_MOVED
         return GaveUp.CROWDED if self._still_s > _STUCK_S else None
 
     def step(self, now: Moment, navigator: Navigator) -> Wish | SetTool | None:

@@ -37,5 +37,6 @@ class GaveUp(StrEnum):
     """Why a pick or a place was left undone."""
 
     SPOT_TAKEN = "another object is now on that spot"
+    OBJECT_MOVED = "the table camera sees the object somewhere else"
     CROWDED = "something is too close to that spot"
     NOWHERE_TO_OPEN = "there is no free spot nearby at which to open the gripper, so pause and press Let go"
