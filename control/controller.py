@@ -7,7 +7,6 @@ from gazearm.control.guided import Guided
 from gazearm.control.interaction.handling import Objects
 from gazearm.control.interaction.interface import Interface
 from gazearm.control.interaction.layout import Layout
-from gazearm.control.interaction.reasons import Waiting
 from gazearm.control.interaction.selection import Moment
 from gazearm.control.load import Load
 from gazearm.control.messages import Command, Event, EventKind, Move, Observation, Order, SetLimits, SetTool, Setup
@@ -33,7 +32,6 @@ _LONGEST_TICK_S = 0.1
 _HALT_AGAIN_S = 0.2  # one force-stop is enough while the arm brakes; another goes out in case the first was lost
 _GIVING_UP_SHOWS_S = 4.0
 _CANCELLING = (StopCause.PAGE, StopCause.KEYBOARD, StopCause.ACTION_TIME)  # for anything else, a choice can wait
-_NO_LOOK = (Reason.NO_GAZE, Reason.LOOKING_AWAY)
 _MEANING_OF_A_LOOK = ("mode", "directions", "arrow_inset", "select_by", "pictures", "area")
 
 
@@ -226,10 +224,7 @@ class Controller:
         self.reason = self.supervisor.reason
 
     def _hold(self, verdict: Verdict, now: Moment) -> list[Command]:
-        scans = self.interface.scanner and verdict.reason in _NO_LOOK
-        self.reason = Waiting.FOR_SWITCH if scans else verdict.reason
-        if self.interface.cue and verdict.reason == Reason.LOOKING_AWAY:  # a shifted gaze may well seem to be
-            self.reason = Waiting.FOR_CUE
+        self.reason = self.interface.worded(verdict.reason)
         if verdict.halt is StopCause.ACTION_TIME:
             self._gave_up_t = now.t
             self._announce("refused", verdict.reason)

@@ -3,37 +3,29 @@
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from gazearm.control.interaction.actions import Action, Switch, second_try
-from gazearm.control.interaction.buttons import Buttons
+from gazearm.control.interaction.adapting import Adapter
+from gazearm.control.interaction.controls import Controls
 from gazearm.control.interaction.handling import Objects
-from gazearm.control.interaction.layout import CHOOSE, Layout
-from gazearm.control.interaction.lost import Expectation
 from gazearm.control.interaction.perception import Perception
 from gazearm.control.interaction.phases import BUTTONS, CONFIRMING, DRIVING, FINISHING, SLEEPING, Phase
 from gazearm.control.interaction.reasons import GaveUp, Waiting
 from gazearm.control.interaction.scanning import Scanner
-from gazearm.control.interaction.selection import Dwell, Moment
-from gazearm.control.interaction.turns import Turns
+from gazearm.control.interaction.selection import Moment
 from gazearm.control.messages import Announce, Observation, SetTool, Setup
-from gazearm.control.modes.mode import Context, Mode, ModeFactory, Trip
-from gazearm.control.modes.table import factory_of
+from gazearm.control.modes.mode import ModeFactory, Trip
 from gazearm.control.play.choose import Choose
-from gazearm.control.play.pen import Pen
 from gazearm.control.routing.hazards import HandCosts
 from gazearm.control.routing.motion import Wish
-from gazearm.control.routing.navigator import Navigator
+from gazearm.control.safety.reasons import Reason
 from gazearm.gaze.intent.cue import Answer, Cue
-from gazearm.gaze.intent.model import GazeModel, ScreenPoint
 from gazearm.hardware.arm import ArmState
 
 _LOOK_BACK_S = 0.1  # after a cue, and beyond the reaction time, the gaze is still where the picture was
-_NEARLY_CHOSEN = 0.5
-_REPLAN_EVERY_S = 2.0
+_NO_LOOK = (Reason.NO_GAZE, Reason.LOOKING_AWAY)
 
 
-class Interface:
+class Interface(Controls):
     """`before` is the interface that this one takes over from, after a change of scene or settings."""
 
     def __init__(
@@ -45,81 +37,19 @@ class Interface:
         mode_factory: ModeFactory | None,
         before: "Interface | None",
     ) -> None:
-        self._setup, self._objects, self._hand_costs = setup, objects, hand_costs
-        self._announce, self._mode_factory = announce, mode_factory
-        self.perception: Perception = before.perception if before else Perception(announce)
+        perception = before.perception if before else Perception(announce)
+        super().__init__(setup, objects, hand_costs, announce, mode_factory, perception)
+        self._adapter = Adapter(self)
         self.action: Action | None = None
         self._gave_up = ""  # why the last pick or place was left undone, until the person moves on
-        self._asked_t = self._deaf_until = self._planned_t = -math.inf
-        self.phase = self._idle_phase
+        self._asked_t = self._deaf_until = -math.inf
         self.scanner = Scanner(setup.settings) if setup.settings.scans else None
-        self._lay_out(setup.gaze_model)
         self.reason: str = self.mode.reason
         if before and before.layout.arrows == self.layout.arrows and type(before.mode) is type(self.mode):
             self.mode.take_over(before.mode)
         if before and before.phase in SLEEPING and self.layout.has_buttons:
             self.phase = Phase.ASLEEP
         self.cancel()
-
-    def _lay_out(self, model: GazeModel) -> None:
-        scene, settings, activity = self._setup.scene, self._setup.settings, self._setup.activity
-        self.layout = layout = Layout(scene, settings, self._setup.aspect, self._uses_height(model), activity)
-        self.perception.use(model, layout, settings.adapt)
-        self.navigator = Navigator(scene, self.perception.confusion(), self._hand_costs)
-        self.pen = (
-            Pen(activity.paper, scene.levels.carry_z_mm, settings)
-            if activity and activity.paper and layout.draws
-            else None
-        )
-        if self.pen:  # a line goes where it is steered
-            settings = settings.model_copy(update={"assistance": 0.0})
-        context = Context(layout, settings, self.navigator, self.perception, self._announce)
-        if layout.mode == CHOOSE:
-            self.mode: Mode = Choose(context, self._setup, self._objects)
-        else:
-            self.mode = (self._mode_factory or factory_of(layout.mode))(context)
-        self._buttons = Buttons(layout.slots, settings, model.reaction_s)
-        self._turns = Turns(model.reaction_s, settings.dwell_s) if layout.sideways else None
-
-    def _uses_height(self, model: GazeModel) -> bool:
-        """Pointing zooms in until coarse gaze will do, so it gives way to steering only with no height at all."""
-        return model.vertical or (self._setup.settings.mode == "point" and model.moves_up_and_down)
-
-    @property
-    def gaze_model(self) -> GazeModel:
-        """The calibration's, with what has been learnt since."""
-        return self.perception.model
-
-    @property
-    def belief(self) -> dict[str, float]:
-        """The probability of each thing on screen being the one looked at."""
-        return self.perception.decoder.belief
-
-    @property
-    def cue(self) -> ScreenPoint | None:
-        """Where a picture is calling the gaze. Nothing else is on the screen meanwhile."""
-        return self.perception.cue.place if self.perception.cue else None
-
-    @property
-    def arrows(self) -> dict[str, ScreenPoint]:
-        """Those on screen now."""
-        if self._turns is None:
-            return self.layout.arrows
-        return {name: self.layout.arrows[name] for name in self._turns.arrows} if self.phase in DRIVING else {}
-
-    @property
-    def buttons(self) -> dict[str, str]:
-        """Those on screen now, each with its slot."""
-        return self._buttons.shown
-
-    @property
-    def offer(self) -> dict[str, str]:
-        """The name of the picture at each of the layout's spots that has one now."""
-        return self.mode.offer if isinstance(self.mode, Choose) else {}
-
-    @property
-    def dwell(self) -> Dwell:
-        return self._buttons.dwell
 
     @property
     def needs_look_away(self) -> bool:
@@ -131,11 +61,17 @@ class Interface:
         began_t = self.pen.began_t if self.pen else None
         return self.action.began_t if self.action else self.mode.action_began_t if began_t is None else began_t
 
+    def worded(self, reason: str) -> str:
+        """The gate's reason for holding the arm, unless a look away is not what the person has to put right."""
+        if self.cue and reason == Reason.LOOKING_AWAY:  # a shifted gaze may well seem to be
+            return Waiting.FOR_CUE
+        return Waiting.FOR_SWITCH if self.scanner and reason in _NO_LOOK else reason
+
     def see(self, now: Observation, arm: ArmState, elapsed_s: float) -> Moment:
         """Call every tick, whether or not the participant has control."""
         if self.pen:
             self.pen.follow(arm)
-        moment = self.perception.see(now, arm, elapsed_s, self._weights())
+        moment = self.perception.see(now, arm, elapsed_s, self.weights())
         return replace(moment, second_switch=True) if any(o.kind == "second_switch" for o in now.orders) else moment
 
     def step(self, now: Moment) -> Wish | SetTool | None:
@@ -146,8 +82,9 @@ class Interface:
         if self.scanner:
             targets = [*self.offer, *(self.arrows if self.phase in DRIVING else ()), *self.buttons.values()]
             now = self.scanner.read(now, targets, busy=self.action_began_t is not None)
-        elif self.mode.action_began_t is None:
-            self._adapt(now)
+        elif self.mode.action_began_t is None and self._setup.settings.mode != "play":
+            is_busy = self.action is not None or self.reason == Waiting.LOOK_SPENT
+            self._adapter.follow(now, is_busy, self.needs_look_away)
         self._work_buttons(now)
         wanted: Wish | SetTool | None = None
         if self.action:
@@ -184,10 +121,6 @@ class Interface:
                 self._give_up(GaveUp.NOWHERE_TO_OPEN)
             self._show()
 
-    @property
-    def _idle_phase(self) -> Phase:
-        return Phase.FREE if self._objects.held is None else Phase.CARRYING
-
     def _drop(self) -> None:
         self.mode.cancel()
         self.dwell.progress.clear()
@@ -196,37 +129,6 @@ class Interface:
             self.pen.cancel()
         self.phase = Phase.ASLEEP if self.phase in SLEEPING else self._idle_phase
         self._show()
-
-    def _weights(self) -> dict[str, float]:
-        """What the decoder should expect. Arrows stay even when they do nothing, so as not to be taken for a button."""
-        arrows = dict.fromkeys(self.arrows, 1.0 if self.phase in DRIVING else 0.15)
-        return arrows | dict.fromkeys(self.offer, 1.0) | self._buttons.weights
-
-    def _expected(self) -> Expectation:
-        places, sense = self.layout.arrows | self.layout.slots, self.mode.arrow_sense()
-        controls = {places[name]: weight * sense.get(name, 1.0) for name, weight in self._weights().items()}
-        return Expectation(controls, [self.mode.view.look_at(*place) for place in self._objects.places])
-
-    def _adapt(self, now: Moment) -> None:
-        perception = self.perception
-        if self._setup.settings.mode == "play" or not self._weights():
-            return
-        if self.phase not in SLEEPING:
-            perception.learn(now, self._expected)
-        pressing = any(filled > 0.5 for filled in self.dwell.progress.values())
-        choosing = bool(self.offer) and max(self.mode.dwell.progress.values(), default=0) > _NEARLY_CHOSEN
-        held_up = (now.barred or self.navigator.hands_matter) and not self.needs_look_away
-        is_spent = self.reason == Waiting.LOOK_SPENT
-        if choosing:
-            return
-        if pressing or held_up or is_spent or self.action or self.mode.trip is Trip.UNDER_WAY:
-            perception.be_patient()
-        elif self.mode.is_chosen(now):
-            perception.check(now, self._expected, self.needs_look_away)
-        if now.t > self._planned_t + _REPLAN_EVERY_S and not now.arm.moving and not self.navigator.minds_hands:
-            self._planned_t, confusion = now.t, perception.confusion()
-            if np.abs(confusion - self.navigator.confusion).max() > 0.05:
-                self.navigator.allow_for(confusion)
 
     def _call_gaze(self, cue: Cue, now: Moment) -> None:
         self.reason, self._deaf_until = Waiting.FOR_CUE, now.t + self.gaze_model.reaction_s + _LOOK_BACK_S
@@ -269,18 +171,6 @@ class Interface:
         if (steered := self.pen.steered(wanted, now)) is None:
             self.reason = Waiting.PAPER_EDGE
         return steered
-
-    def _show(self) -> None:
-        shown = {name: slot for name, (slot, _) in BUTTONS[self.phase].items()}
-        if self.pen and self.phase is Phase.FREE:
-            shown["pen"] = "top_second"
-        if not self.layout.has_buttons or (self._turns and self.arrows):
-            shown = {}
-        elif self.mode.trip is Trip.UNDER_WAY:
-            shown = {"stop": "top_first"}
-        elif self.mode.asking:
-            shown["confirm"] = self.mode.trip.value
-        self._buttons.shown = shown
 
     def _work_buttons(self, now: Moment) -> None:
         settings = self._setup.settings

@@ -34,14 +34,14 @@ _POOR_MARGIN, _POOR_SPREAD = 2.5, 0.15
 
 
 class Perception:
-    """It lasts as long as the controller. Without a calibration, or with learning turned off, there is no drift."""
+    """It lasts as long as the controller. Without a calibration, or with learning turned off, it learns no drift."""
 
     def __init__(self, announce: Announce) -> None:
         self._announce = announce
         self._sample_t = self._seen_t = self._recalled_t = -math.inf
         self._eyes_open = False
         self._settled_label = REST  # of the fixation that is going on
-        self._drift: Drift | None = None
+        self._drift, self._learns = Drift(GazeModel()), False
         self._fixations, self._lostness = Fixations(), Lostness(GazeModel())
         self.engagement = Engagement()
         self.gaze: ScreenPoint | None = None
@@ -64,10 +64,10 @@ class Perception:
         targets = layout.ring | layout.arrows | layout.slots
         self.decoder = IntentDecoder(model, targets, layout.rest_points, layout.rest_extent)
         self._offered: dict[str, float] | None = None
-        if not (adapts and model.anchors):
-            self._drift = None
-        elif self._drift is None or self._drift.model != model:
-            self._drift, self._lostness = Drift(model), Lostness(model)
+        learns = adapts and bool(model.anchors)
+        if not (learns and self._learns and self._drift.model == model):
+            self._drift, self._lostness = Drift(model), Lostness(model) if learns else self._lostness
+        self._learns = learns
         self._follow_drift()
 
     def confusion(self) -> Floats:
@@ -85,7 +85,7 @@ class Perception:
         if weights != self._offered:
             self.decoder.offer(weights)
             self._offered = weights
-        if self._drift and any(order.kind == "head_moved" for order in now.orders):
+        if self._learns and any(order.kind == "head_moved" for order in now.orders):
             self._drift.suspect_shift(_HEAD_MOVED_CHANCE)
             self._lostness.expect_change()
             self._follow_drift()
@@ -111,7 +111,7 @@ class Perception:
         """Call in each tick in which the person can see the controls."""
         if now.sample and (ended := self._fixations.take(now.t, now.sample, now.spread)):
             u, v = ended.centre.tolist()
-            if self._drift and self._can_teach(ended):
+            if self._learns and self._can_teach(ended):
                 self._drift.let_time_pass()
                 self._drift.learn(ended, self._candidates(ended, expected()))
                 self._follow_drift()
@@ -123,14 +123,14 @@ class Perception:
 
     def confirmed(self, place: ScreenPoint) -> None:
         """The look that is going on has turned out to be at this place."""
-        if self._drift and (fixation := self._fixations.so_far()):
+        if self._learns and (fixation := self._fixations.so_far()):
             self._drift.learn(fixation, Candidates.surely(place))
             self._fixations.forget()
             self._follow_drift()
 
     def were_meant(self, looks: Iterable[tuple[Fixation, ScreenPoint]]) -> None:
         """Earlier looks have turned out to be at these places."""
-        if self._drift:
+        if self._learns:
             self._drift.let_time_pass()
             for fixation, place in looks:
                 self._drift.learn(fixation, Candidates.surely(place))
@@ -142,16 +142,16 @@ class Perception:
             return
         if self._lostness.is_stuck_on_hold(now, hold_is_over and not now.barred, self.model.reaction_s):
             # Even with learning turned off, following a cue shows that they have looked away.
-            self._begin_cue(self._drift or Drift(self.model), now.t, CENTRE, expected().controls)
-        elif self._drift:
+            self._begin_cue(now.t, CENTRE, expected().controls)
+        elif self._learns:
             tip = self._layout.overview.look_at(*now.here)
             if first := self._lostness.suspect(now, tip, self.engagement, self.decoder, expected):
                 self.call(now.t, first, expected().controls)
 
     def call(self, t: float, first: ScreenPoint, controls: Iterable[ScreenPoint]) -> None:
         """Begin a cue, if drift is being followed."""
-        if self._drift:
-            self._begin_cue(self._drift, t, first, controls)
+        if self._learns:
+            self._begin_cue(t, first, controls)
 
     def ask(self, cue: Cue, now: Moment) -> Answer:
         cue.step(now.t, now.sample)
@@ -177,13 +177,13 @@ class Perception:
         self._fixations.forget()
         self._lostness.forget()
 
-    def _begin_cue(self, drift: Drift, t: float, first: ScreenPoint, controls: Iterable[ScreenPoint]) -> None:
-        self.cue = Cue(drift, self._layout.cue_places(controls), first, t)
+    def _begin_cue(self, t: float, first: ScreenPoint, controls: Iterable[ScreenPoint]) -> None:
+        self.cue = Cue(self._drift, self._layout.cue_places(controls), first, t)
         self._announce("cued", "")
 
     def _learn_from(self, cue: Cue, t: float) -> bool:
         """Whether it changed what was known."""
-        if self._drift is None:
+        if not self._learns:
             return False
         needed, self._drift = cue.changed(self._drift), cue.drift
         if not self._height_suits(cue.drift.model, lost_again=needed and t < self._recalled_t + _AGAIN_S):
@@ -200,7 +200,7 @@ class Perception:
         return model.tells_up_from_down and not (lost_again and is_poor)
 
     def _follow_drift(self) -> None:
-        if self._drift:
+        if self._learns:
             self.decoder.follow(self._drift.model, self._drift.doubt(self.decoder.places))
 
     def _can_teach(self, fixation: Fixation) -> bool:
