@@ -4,9 +4,10 @@ import math
 from collections import deque
 from statistics import median
 
+from gazearm.control.interaction.layout import CENTRE
 from gazearm.control.interaction.reasons import Waiting
 from gazearm.control.interaction.selection import Moment
-from gazearm.gaze.intent.decoder import REST
+from gazearm.gaze.intent.decoder import ELSEWHERE, REST
 from gazearm.gaze.intent.model import ScreenPoint
 
 MAX_HOLD_S = 6.0
@@ -15,19 +16,22 @@ _LOOK_AWAY_S, _FIRM_LOOK_AWAY_S = 0.3, 2.5
 _STEADY = 0.03  # in screens: gaze that scatters less than this never wanders off by itself
 # Real webcam gaze stays off by itself for up to about a second, and for longer the more it scatters.
 _WANDER_S, _WANDER_S_A_SCREEN = 1.1, 9.0
+_NO_WANDER_S = 0.15
 _REACH_SCATTERS = 3.0
 _REACH = (0.1, 0.29)  # least and most, as shares of the screen
 _ACROSS = 0.55
 _STARE_AWAY_SHARE = 0.22
 _SETTLES_S = 1.5
+_WILD_HOPS = 2
 
 
 class _Look:
     """Where the gaze has been since it came to one place, and how long it has just been away from there."""
 
-    def __init__(self, label: str, lasted_s: float, spread: ScreenPoint) -> None:
-        self.lasted_s, self.away_s = lasted_s, 0.0
-        self._label = label
+    def __init__(self, label: str, here_s: float, spread: ScreenPoint, inherited_s: float = 0.0) -> None:
+        self.lasted_s, self._all_here_s = here_s + inherited_s, here_s
+        self.away_s = self.all_away_s = 0.0
+        self._label = self._away_at = label
         self._scatter = self._least_scatter = 0.7 * math.hypot(*spread)
         self._longest_wander_s = 0.0
         self._samples: deque[ScreenPoint] = deque(maxlen=90)
@@ -44,14 +48,28 @@ class _Look:
         if self.is_steady:
             return _LOOK_AWAY_S
         assumed_s = max(_WANDER_S, _WANDER_S_A_SCREEN * self._scatter)
-        if self.lasted_s >= MAX_HOLD_S:  # by now the look has shown how far it wanders, and less need be assumed
+        if self._away_at == ELSEWHERE:  # which is where a tracker's wildest samples land
+            return _FIRM_LOOK_AWAY_S
+        # Less need be assumed of a whole hold that never wandered, once the gaze goes to the table.
+        if self.lasted_s >= MAX_HOLD_S and self._away_at == REST and self._longest_wander_s < _NO_WANDER_S:
             assumed_s = max(_LOOK_AWAY_S, _WANDER_S_A_SCREEN * self._scatter / 2)
-        return min(max(assumed_s, 1.5 * self._longest_wander_s), _FIRM_LOOK_AWAY_S)
+        return min(max(assumed_s, 2 * self._longest_wander_s), _FIRM_LOOK_AWAY_S)
+
+    @property
+    def was_only_a_start(self) -> bool:
+        """Whether what seemed a look of its own may have been the start of the one that has followed it."""
+        is_brief = self._all_here_s < _SETTLES_S and self.lasted_s < MAX_HOLD_S
+        return not self.is_steady and (is_brief or self.all_away_s - self.away_s > self._all_here_s)
+
+    def is_within(self, screens: float, gaze: ScreenPoint) -> bool:
+        return self._middle is not None and math.dist(gaze, self._middle) < screens
 
     def follow(self, label: str, now: Moment) -> None:
         if self._is_away(label, now):
-            self.away_s += now.watching_s
+            self.away_s, self._away_at = self.away_s + now.watching_s, label
+            self.all_away_s += now.watching_s
             return
+        self._all_here_s += now.watching_s
         if self.lasted_s < MAX_HOLD_S:  # after that, they have reason to look away
             self._longest_wander_s = max(self._longest_wander_s, self.away_s)
         self.away_s = max(self.away_s - 3 * now.watching_s, 0.0)
@@ -74,10 +92,24 @@ class _Look:
         return math.hypot((gaze[0] - self._middle[0]) / reach_u, (gaze[1] - self._middle[1]) / reach_v) > 1
 
 
+class _Idle(_Look):
+    """Where the gaze settled just after a hold began. It is not read as an arrow, but it may be meant for one."""
+
+    def goes_on_as(self, label: str, gaze: ScreenPoint, spread: ScreenPoint) -> _Look:
+        """The hold that begins now. It is as old as this look, unless the gaze has moved."""
+        is_near = self._label != REST and self.is_within(_REACH[1], gaze)
+        return _Look(label, 0.0, spread, self.lasted_s if is_near or not self._is_far(gaze, spread) else 0.0)
+
+
 class _Stare(_Look):
     """For unsteady gaze, only a look at the table or across the screen is away. A neighbouring arrow is not."""
 
-    all_away_s = 0.0
+    hops = 0  # from one hold straight into another beside it
+
+    @property
+    def is_spent(self) -> bool:
+        """Gaze that hops about one side of the screen may be a single look through a wild tracker."""
+        return self.lasted_s >= (MAX_HOLD_S if self.hops >= _WILD_HOPS and not self.is_steady else _MAX_STARE_S)
 
     @property
     def is_over(self) -> bool:
@@ -85,10 +117,6 @@ class _Stare(_Look):
         if self.away_s >= (_LOOK_AWAY_S if self.is_steady else _FIRM_LOOK_AWAY_S):
             return True
         return self.lasted_s >= _MAX_STARE_S and self.all_away_s > _STARE_AWAY_SHARE * self.lasted_s
-
-    def follow(self, label: str, now: Moment) -> None:
-        self.all_away_s += now.watching_s * self._is_away(label, now)
-        super().follow(label, now)
 
     def _is_away(self, label: str, now: Moment) -> bool:
         across = bool(now.sample and self._middle and math.dist(now.sample, self._middle) > _ACROSS)
@@ -103,6 +131,7 @@ class HoldLimit:
 
     def __init__(self) -> None:
         self._t = math.inf
+        self._gaze = CENTRE
         self.renew()
 
     def renew(self) -> None:
@@ -119,16 +148,16 @@ class HoldLimit:
         # Time goes on while a cue has the screen, which happens only to unsteady gaze.
         unsteady = self._stare is not None and not self._stare.is_steady
         elapsed_s, self._t = max(now.t - self._t, 0.0) if unsteady else now.elapsed_s, now.t
+        self._gaze = now.sample or self._gaze
+        if drives and isinstance(self._hold, _Idle):
+            self._hold = self._hold.goes_on_as(label, self._gaze, now.spread)
         if hold := self._hold:
             hold.follow(label, now)
             hold.lasted_s += elapsed_s
             if held_up and hold.lasted_s < MAX_HOLD_S:
                 self.reason = Waiting.HOLD_RAN_OUT
             if hold.away_s >= hold.look_away_s:
-                # What seemed a look of its own may have been only the start of this one.
-                is_start = not hold.is_steady and hold.lasted_s < hold.away_s + _SETTLES_S
-                self._hold = _Look(label, hold.lasted_s if is_start else hold.away_s, now.spread) if drives else None
-                self.reason = Waiting.HOLD_OVER
+                self._leave(hold, label, drives, now)
         if stare := self._stare:
             stare.follow(label, now)
             stare.lasted_s += 0.0 if held_up else elapsed_s
@@ -137,5 +166,14 @@ class HoldLimit:
         if drives:
             self._hold = self._hold or _Look(label, now.elapsed_s, now.spread)
             self._stare = self._stare or _Stare(label, now.elapsed_s, now.spread)
-        stared = self._stare is not None and self._stare.lasted_s >= _MAX_STARE_S
+        stared = self._stare is not None and self._stare.is_spent
         return stared or (self._hold is not None and self._hold.lasted_s >= MAX_HOLD_S)
+
+    def _leave(self, hold: _Look, label: str, drives: bool, now: Moment) -> None:
+        if hold.was_only_a_start:
+            self._hold = (_Look if drives else _Idle)(label, 0.0, now.spread, hold.lasted_s)
+        else:
+            self._hold = _Look(label, hold.away_s, now.spread) if drives else None
+        if self._stare and label != REST and hold.is_within(_ACROSS, self._gaze):
+            self._stare.hops += 1
+        self.reason = Waiting.HOLD_OVER

@@ -166,5 +166,6 @@ class IntentDecoder:
         rows = [self.labels.index(name) for name in names]
         means = self._states[rows, :2] / np.hypot(self.model.spread, self._doubt[rows].mean(axis=0))
         looks = means[:, None] + _SCATTER
-        decoded = ((looks[:, :, None] - means) ** 2).sum(axis=3).argmin(axis=2)
+        across, down = (looks[:, :, axis, None] - means[:, axis] for axis in (0, 1))
+        decoded = (across**2 + down**2).argmin(axis=2)
         return np.array([np.bincount(row, minlength=len(names)) / len(row) for row in decoded])

@@ -135,7 +135,8 @@ def _dissimilarity(anchors: tuple[ScreenPoint, ...]) -> Floats:
 
 def nearness(these: Floats, those: Floats, length: float) -> Floats:
     """Matérn's kernel, which does not overshoot between neighbours that disagree."""
-    scaled = np.linalg.norm(these[:, None] - those[None], axis=2) * 3**0.5 / length
+    across, down = (these[:, axis, None] - those[:, axis] for axis in (0, 1))
+    scaled = np.sqrt(across**2 + down**2) * 3**0.5 / length
     correlation: Floats = (1 + scaled) * np.exp(-scaled)
     return correlation
 
