@@ -1,5 +1,9 @@
-"""Our modes against tuned dwell interfaces, in simulated time, with simulated people. About ten minutes."""
+"""Our modes against tuned dwell interfaces, in simulated time, with simulated people.
 
+Tuning the baselines takes most of the time, however few the trials.
+"""
+
+import argparse
 import os
 import sys
 import time
@@ -30,20 +34,26 @@ def start_delay_s(seed, watching_s):
     return ticks * TICK_S - IMPAIRED.reaction_s
 
 
-def main(trials=200):
-    sweep, seeds = Sweep(), range(500_000, 500_000 + int(trials))
-    print(f"{NOTE}\n\n| Person | To | Interface | Arrived % | Time s | x better baseline |\n|---|---|---|---|---|---|")
-    everyone = ["impaired", "steady", "nystagmus", "restless", *(["traces"] if os.environ.get("GAZEARM_DATA") else [])]
-    for task, label, people in (("reach", "an object", everyone), ("place", "a place", everyone[:2])):
-        cells = run_cells(
-            sweep, [(name, Condition(load_person(name), task=task)) for name in people], seeds, baselines=True
-        )
+def against_baselines(sweep, seeds, task, label, people):
+    print(f"| Person | To | Interface | Arrived % | Time s | x better baseline |\n{'|---' * 6}|")
+    for name in people:
+        cells = run_cells(sweep, [(name, Condition(load_person(name), task=task))], seeds, baselines=True)
         for cell in cells:
             summary = cell.summary
             figures = f"{summary.arrived_percent.value:.1f} | {summary.time_s:.2f} | {time_ratio(cell, cells):.2f}"
-            print(f"| {cell.person} | {label} | {cell.interface} | {figures} |", flush=True)
+            print(f"| {cell.person} | {label} | {cell.interface} | {figures} |")
 
-    print("\n| The impaired person | Result |\n|---|---|")
+
+def objects(sweep, seeds, people):
+    against_baselines(sweep, seeds, "reach", "an object", people)
+
+
+def places(sweep, seeds, people):
+    against_baselines(sweep, seeds, "place", "a place", people[:2])
+
+
+def tasks(sweep, seeds, people):
+    print("| The impaired person | Result |\n|---|---|")
     watch = Condition(IMPAIRED, task="watch")
     for label, condition in (
         ("a 0.2 s, 45 mm/s joystick", as_baseline(watch, Baseline("joystick", 0.2, 45))),
@@ -82,4 +92,15 @@ def main(trials=200):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parts = {part.__name__: part for part in (objects, places, tasks)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trials", nargs="?", type=int, default=200)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    everyone = ["impaired", "steady", "nystagmus", "restless", *(["traces"] if os.environ.get("GAZEARM_DATA") else [])]
+    parser.add_argument("--people", nargs="+", default=everyone, help="who reaches objects; the first two reach places")
+    options = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
+    print(NOTE)
+    for name in options.only:
+        print()
+        parts[name](Sweep(), range(500_000, 500_000 + options.trials), options.people)
