@@ -1,9 +1,10 @@
-"""Steering after a shift in the seat, with error replayed from real recordings. About eight minutes.
+"""Steering after a shift in the seat, with error replayed from real recordings.
 
 A simulated steady person calibrates and makes one reach with one sitting's error, which is then changed for the next
 sitting's. GAZEARM_DATA names the folder of recordings.
 """
 
+import argparse
 import os
 import sys
 from contextlib import suppress
@@ -60,12 +61,19 @@ def reaching(people):
         print(
             f"| Reach, {name} | {summary.arrived_percent:.1f} % in {times}; ours {ours_s / summary.time_s.value:.2f}x; {mean(outcomes, 'cued_s'):.1f} s cued |"
         )
-    for name, condition in (
-        ("Reach, point", POINT),
-        ("Pick and place within 120 s", replace(STEER, task="fetch", limit_s=120)),
-    ):
-        summary = Summary.of(run(condition, people[:: 1 + len(people) // 70]))
-        print(f"| {name} | {summary.arrived_percent:.1f} % in {summary.time_s:.1f} s; {summary.drops} dropped |")
+
+
+def some_of(people, name, condition):
+    summary = Summary.of(run(condition, people[:: 1 + len(people) // 70]))
+    print(f"| {name} | {summary.arrived_percent:.1f} % in {summary.time_s:.1f} s; {summary.drops} dropped |")
+
+
+def pointing(people):
+    some_of(people, "Reach, point", POINT)
+
+
+def fetching(people):
+    some_of(people, "Pick and place within 120 s", replace(STEER, task="fetch", limit_s=120))
 
 
 def watching(people):
@@ -81,7 +89,7 @@ def watching(people):
             f"| A minute of watching {name} | {mean(outcomes, 'path_mm'):.0f} mm, median {middle_mm:.0f}; {mean(outcomes, 'cues'):.2f} cues |"
         )
     outcomes = run(replace(POINT, task="watch", limit_s=300), people[:: 1 + len(people) // 40])
-    trips = sum(outcome.path_mm > 5 for outcome in outcomes)
+    trips = sum(outcome.path_mm > 5 or outcome.picks > 0 for outcome in outcomes)
     print(
         f"| Five minutes of watching the table, point | {trips} of {len(outcomes)} moved the arm; {mean(outcomes, 'cues'):.1f} cues |"
     )
@@ -102,12 +110,17 @@ def staring(people):
 
 
 def main():
+    parts = {part.__name__: part for part in (reaching, pointing, fetching, watching, staring)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    names = parser.parse_args().only
+    sys.stdout.reconfigure(line_buffering=True)
     data = Path(os.environ.get("GAZEARM_DATA") or sys.exit("Set GAZEARM_DATA to the folder of recordings."))
     traces = [sittings[:2] for sittings in recorded_people() if len(sittings) > 1]
     for title, people in (("Our estimator, on faces", face_sittings(data) * 2), ("WebGazer", traces)):
         print(f"\n| {title}: {len(people)} sittings | The person is simulated |\n|---|---|")
-        for part in (reaching, watching, staring):
-            part(people)
+        for name in names:
+            parts[name](people)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from gazearm.control.interaction.lost import Expectation
 from gazearm.control.interaction.perception import Perception
 from gazearm.control.interaction.phases import BUTTONS, DRIVING, Phase
 from gazearm.control.interaction.selection import Dwell
+from gazearm.control.interaction.ticks import Ticks
 from gazearm.control.interaction.turns import Turns
 from gazearm.control.messages import Announce, Setup
 from gazearm.control.modes.mode import Context, Mode, ModeFactory, Trip
@@ -32,6 +33,7 @@ class Controls:
         self._announce, self._mode_factory = announce, mode_factory
         self.perception = perception
         self.phase = self._idle_phase
+        self._ticks = Ticks(setup.settings)
         self._lay_out(setup.gaze_model)
 
     @property
@@ -102,10 +104,10 @@ class Controls:
         else:
             self.mode = (self._mode_factory or factory_of(layout.mode))(context)
         self._buttons = Buttons(layout.slots, settings, model.reaction_s)
-        self._turns = Turns(model.reaction_s, settings.dwell_s) if layout.sideways else None
+        self._turns = Turns(model.reaction_s, settings.dwell_s) if layout.sideways and layout.arrows else None
 
     def _uses_height(self, model: GazeModel) -> bool:
-        """Pointing zooms in until coarse gaze will do, so it gives way to steering only with no height at all."""
+        """Pointing zooms in until coarse gaze will do, so its buttons move to the sides only with next to no height."""
         return model.vertical or (self._setup.settings.mode == "point" and model.moves_up_and_down)
 
     def _show(self) -> None:
@@ -117,5 +119,7 @@ class Controls:
         elif self.mode.trip is Trip.UNDER_WAY:
             shown = {"stop": "top_first"}
         elif self.mode.asking:
-            shown["confirm"] = self.mode.trip.value
+            shown = {"confirm": self.mode.trip.value}
+        if self._ticks.slot and "confirm" in shown:
+            shown["confirm"] = self._ticks.slot
         self._buttons.shown = shown

@@ -42,7 +42,7 @@ class Interface(Controls):
         self._adapter = Adapter(self)
         self.action: Action | None = None
         self._gave_up = ""  # why the last pick or place was left undone, until the person moves on
-        self._asked_t = self._deaf_until = -math.inf
+        self._deaf_until = -math.inf
         self.scanner = Scanner(setup.settings) if setup.settings.scans else None
         self.reason: str = self.mode.reason
         if before and before.layout.arrows == self.layout.arrows and type(before.mode) is type(self.mode):
@@ -123,6 +123,7 @@ class Interface(Controls):
 
     def _drop(self) -> None:
         self.mode.cancel()
+        self._ticks.cancel()
         self.dwell.progress.clear()
         self.action = None
         if self.pen:
@@ -147,7 +148,7 @@ class Interface(Controls):
         mode.objects = () if self.pen else self._objects.goals
         wish = mode.step(now)
         if mode.asking and mode.trip is not trip:
-            self._asked_t = now.t
+            self._ask(now.t, usual_ticks=2 if mode.trip is Trip.DOUBTED else 1)
         if wish:
             self._gave_up = ""
         if self._turns:
@@ -173,26 +174,39 @@ class Interface(Controls):
         return steered
 
     def _work_buttons(self, now: Moment) -> None:
-        settings = self._setup.settings
         if self.pen:
             self.pen.stare.follow(now)
             if self.pen.stare.is_spent and self._buttons.looked_at(now) == "pen" and not now.switch:
                 return
-        if name := self._buttons.pressed(now, starts_trip=self.mode.trip is Trip.OFFERED):
+        starts_trip, reaction_s = self.mode.trip is Trip.OFFERED, self.gaze_model.reaction_s
+        if name := self._buttons.pressed(now, starts_trip and not self._ticks.slot):
             self._press(name, now)
-        elif "confirm" in self.buttons and not self.dwell.progress and self._buttons.looked_at(now) != "confirm":
-            patience = 8 if self.mode.trip is Trip.OFFERED or settings.select_by != "dwell" else 4
-            patience_s = 4 * settings.scan_s if self.scanner else 0.0
-            if now.t > self._asked_t + patience_s + self.gaze_model.reaction_s + patience * max(settings.dwell_s, 0.6):
+        elif "confirm" in self.buttons:
+            on_tick = self._buttons.looked_at(now) == "confirm"
+            is_idle = not (on_tick or self.dwell.progress)
+            if self._ticks.is_missed(now, on_tick, reaction_s) or (
+                is_idle and self._ticks.is_ignored(now.t, starts_trip, reaction_s)
+            ):
                 self._drop()
+
+    def _ask(self, t: float, usual_ticks: int) -> None:
+        self._ticks.ask(t)
+        moves_arm = self.mode.asking or CONFIRMING.get(self.phase) in ("pick", "place")
+        by_dwell = self._setup.settings.select_by == "dwell"
+        if moves_arm and by_dwell and self.layout.mode == "point" and self.perception.is_coarse:
+            self._ticks.doubt(usual_ticks)
 
     def _press(self, name: str, now: Moment) -> None:
         self._announce("pressed", name)
-        self._gave_up, self._asked_t = "", now.t
-        if name == "confirm" and self.mode.trip is not Trip.DOUBTED and not self.scanner:
-            self.perception.confirmed(self.layout.slots[self.buttons[name]])
-            self.perception.engagement.acted()
+        self._gave_up = ""
         self.perception.be_patient()
+        if name == "confirm":
+            slot, is_last = self.buttons[name], self.mode.trip is not Trip.DOUBTED
+            if not self._ticks.pressed(now.t, slot, is_last):
+                return
+            if is_last and not self.scanner:
+                self.perception.confirmed(self.layout.slots[slot])
+                self.perception.engagement.acted()
         if name == "stop":
             self._drop()
         elif name == "pen" and self.pen:
@@ -203,7 +217,9 @@ class Interface(Controls):
         else:
             self.mode.cancel()
             self.phase, index = BUTTONS[self.phase][name][1], self._objects.within_reach(now.here)
-            if self.phase is Phase.PLACING:
+            if self.phase in CONFIRMING:
+                self._ask(now.t, usual_ticks=1)
+            elif self.phase is Phase.PLACING:
                 self._begin([Switch(now.here, None)], now.t)
             elif self.phase is Phase.PICKING and index is not None:
                 self._begin([Switch(self._objects.places[index], index)], now.t)

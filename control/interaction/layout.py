@@ -49,6 +49,10 @@ class View:
         half_u, half_v = self.half_size
         return min(max(u, 0.5 - half_u), 0.5 + half_u), min(max(v, 0.5 - half_v), 0.5 + half_v)
 
+    def turned(self) -> Self:
+        """By a quarter, so that what lay up and down the screen lies across it."""
+        return replace(self, facing=(-self.facing[1], self.facing[0]))
+
     def fitted(self, centre: Point, points: list[Point]) -> Self:
         """The closest view around `centre` that shows all the points."""
         unit = replace(self, centre=centre, heights_per_mm=1.0)
@@ -58,7 +62,7 @@ class View:
 
 
 class Layout:
-    """Without `vertical` gaze, every control is at one of two sides, where they take turns, and pointing is out."""
+    """Without `vertical` gaze, every control is at one of two sides, where arrows and buttons take turns."""
 
     def __init__(
         self, scene: Scene, settings: Settings, aspect: float, vertical: bool = True, activity: Playset | None = None
@@ -69,7 +73,7 @@ class Layout:
         self.has_buttons = has_buttons = has_buttons and not chooses
         self.vertical = vertical = vertical or settings.scans
         self.sideways = has_buttons and not vertical
-        self.mode = "steer" if (self.sideways or self.draws) and settings.mode == "point" else settings.mode
+        self.mode = "steer" if self.draws and settings.mode == "point" else settings.mode
         if chooses:
             self.mode = CHOOSE
         elif settings.scans and settings.mode != "play":
@@ -95,13 +99,16 @@ class Layout:
         places = [(0.5 + slot_u * du, 0.5 + reach_v * dv) for dv in (-1, 1) for du in (-1, 1)]
         if self.sideways:
             sides = [self.ring["left"], self.ring["right"]]
-            self.arrows, places = dict(zip(("left", "right", "down", "up"), sides * 2, strict=True)), sides * 2
+            places = sides * 2
+            self.arrows = dict(zip(("left", "right", "down", "up"), places, strict=True)) if self.arrows else {}
         self.slots = dict(zip(SLOTS, places, strict=True)) if has_buttons else {}
         self.spots: dict[str, ScreenPoint] = {}  # for pictures
         if activity and chooses:
             self.slots = self.spots = _spots(settings, len(activity.routines), vertical)
 
-        if self.sideways or not has_buttons:
+        if self.sideways and self.mode == "point":
+            half_size = (reach_u * 0.57, 0.46)
+        elif self.sideways or not has_buttons:
             half_size = (0.19, 0.26)
         else:
             half_size = (reach_u * 0.57, reach_v * 0.58) if self.arrows else (reach_u * 0.73, 0.46)

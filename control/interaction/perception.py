@@ -29,6 +29,7 @@ _GLANCE_S, _GLANCE_AT_CONTROL = 0.5, 0.25
 _HEAD_MOVED_CHANCE = 0.5
 _AT_EDGE = 0.03  # in screens
 _COARSE_SPREAD = 0.08
+_PRECISE_SPREAD = 0.03
 _AGAIN_S = 25.0
 _POOR_MARGIN, _POOR_SPREAD = 2.5, 0.15
 
@@ -50,6 +51,11 @@ class Perception:
     @property
     def model(self) -> GazeModel:
         return self.decoder.model
+
+    @property
+    def is_coarse(self) -> bool:
+        """Whether the gaze, or its drift, can stray onto a tick by chance."""
+        return math.hypot(*self.model.spread) > _PRECISE_SPREAD
 
     @property
     def wariness(self) -> float:
@@ -140,7 +146,8 @@ class Perception:
         """Call in each tick in which a look ought to get something done. It may begin a cue."""
         if self.cue or not self.model.anchors:
             return
-        if self._lostness.is_stuck_on_hold(now, hold_is_over and not now.barred, self.model.reaction_s):
+        is_spent = hold_is_over and not now.barred
+        if self._lostness.is_stuck_on_hold(now, is_spent, self.model.reaction_s, self.engagement.roaming):
             # Even with learning turned off, following a cue shows that they have looked away.
             self._begin_cue(now.t, CENTRE, expected().controls)
         elif self._learns:
@@ -194,8 +201,8 @@ class Perception:
 
     def _height_suits(self, model: GazeModel, lost_again: bool) -> bool:
         """Whether controls all round the screen will still do for this gaze."""
-        if self._layout.mode == "point":  # it never turns into steering unasked, since a mere look would move the arm
-            return True
+        if self._layout.mode == "point":  # which zooms in until coarse gaze will do
+            return model.moves_up_and_down
         is_poor = model.vertical_margin < _POOR_MARGIN or math.hypot(*model.spread) > _POOR_SPREAD
         return model.tells_up_from_down and not (lost_again and is_poor)
 

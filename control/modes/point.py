@@ -10,6 +10,7 @@ from gazearm.control.interaction.selection import Moment
 from gazearm.control.modes.mode import Context, Mode, Trip
 from gazearm.control.modes.picker import Picker
 from gazearm.control.routing.motion import ARRIVED_MM, Wish
+from gazearm.control.scene.geometry import Point
 from gazearm.gaze.intent.decoder import ELSEWHERE, REST
 from gazearm.gaze.intent.fixations import Fixation
 from gazearm.gaze.intent.model import ScreenPoint
@@ -20,9 +21,8 @@ _QUIET_AFTER_ARRIVAL_S = 1.0
 _ZOOM_LASTS_S = 5.0
 _BESIDE_TICK_SPREADS = 3.0
 _LEAST_BESIDE_TICK = 0.15
-_PRECISE = 0.03  # a spread in screens. Coarser gaze, or gaze that drifts, can stray onto one tick by chance
-_SECOND_TICK_DWELLS = 5
 _LOOKS_BEFORE_CUE = 8
+_DECLINES_KEPT = 4
 _TRIP_SURVIVES_S = 1.5  # without gaze on the screen; the arm has stopped well before
 
 
@@ -35,9 +35,9 @@ class PointAndGo(Mode):
         self._samples: deque[tuple[float, ScreenPoint]] = deque()
         self._deaf_until: float | None = None
         self._away_s = 0.0
-        self._second_tick_s: float | None = None  # how long it has been on show
+        self._declined: deque[Point] = deque(maxlen=_DECLINES_KEPT)  # offered in vain since the last trip
         self._looks: list[tuple[Fixation, View]] = []  # that the present choice was made with
-        self._looks_left = _LOOKS_BEFORE_CUE
+        self._looks_left = self._looks_before_cue = _LOOKS_BEFORE_CUE
         self._only_looked_at_tick = True
 
     def step(self, now: Moment) -> Wish | None:
@@ -46,30 +46,29 @@ class PointAndGo(Mode):
             return self._travel(now)
         if self.asking:
             self.reason = Waiting.FOR_TICK
-            self._await_second_tick(now)
         else:
             self._choose(now)
         return None
 
     def cancel(self) -> None:
         super().cancel()
-        self._second_tick_s = None
         self._show_overview()
 
     def confirm(self) -> None:
-        self._second_tick_s = 0.0 if self.trip is Trip.DOUBTED else None
         super().confirm()
+        if self.goal and self.goal in self._declined:
+            self._declined.remove(self.goal)
         if self.goal and self.trip is Trip.UNDER_WAY:
-            looks, self._looks, self._looks_left = self._looks, [], _LOOKS_BEFORE_CUE
+            looks, self._looks = self._looks, []
+            self._declined.clear()
+            self._looks_left = self._looks_before_cue = _LOOKS_BEFORE_CUE
             self.context.perception.were_meant((fixation, view.look_at(*self.goal)) for fixation, view in looks)
 
-    def _await_second_tick(self, now: Moment) -> None:
-        """It must follow the first at once. Given long enough, a wandering gaze finds any place."""
-        settings = self.context.settings
-        if self._second_tick_s is not None and settings.select_by == "dwell":
-            self._second_tick_s += now.elapsed_s
-            if self._second_tick_s > self.context.model.reaction_s + _SECOND_TICK_DWELLS * settings.dwell_s:
-                self.cancel()
+    def _new_picker(self) -> Picker:
+        context = self.context
+        has_failed = bool(self._declined) or self._looks_before_cue > _LOOKS_BEFORE_CUE
+        overview, grid = context.layout.overview, context.navigator.grid
+        return Picker(overview, grid, self.objects, lambda: context.model, self._declined, has_failed)
 
     def _show_overview(self) -> None:
         self._picker, self.view, self._deaf_until = None, self.context.layout.overview, None
@@ -108,13 +107,12 @@ class PointAndGo(Mode):
         if gaze is None:
             return
         self._looks_left -= 1
-        if self._looks_left == 0:  # once between two trips, since someone who only watches gets nowhere either
+        if self._looks_left == 0:  # ever less often, since someone who only watches gets nowhere either
+            self._looks_left = self._looks_before_cue = 3 * self._looks_before_cue
             context.perception.call(now.t, CENTRE, ())
         fixation = Fixation.of([sample for _, sample in self._samples], context.settings.dwell_s)
         self._looks = [*(self._looks if self._picker else ()), (fixation, self.view)]
-        self._picker = self._picker or Picker(
-            context.layout.overview, context.navigator.grid, self.objects, lambda: context.model
-        )
+        self._picker = self._picker or self._new_picker()
         choice = self._picker.take(gaze)
         self._only_looked_at_tick &= self._is_beside_tick(gaze)
         self._samples.clear()
@@ -126,8 +124,9 @@ class PointAndGo(Mode):
         stared = self._only_looked_at_tick
         self._show_overview()
         if not stared and math.dist(choice, now.here) > _ALREADY_THERE_MM:
-            coarse = math.hypot(*context.model.spread) > _PRECISE
-            self.goal, self.confidence, self.trip = choice, 1.0, Trip.DOUBTED if coarse else Trip.OFFERED
+            self.goal, self.confidence = choice, 1.0
+            self.trip = Trip.DOUBTED if context.perception.is_coarse else Trip.OFFERED
+            self._declined.append(choice)
             context.announce("selected", "place")
 
     def _is_beside_tick(self, gaze: ScreenPoint) -> bool:

@@ -17,6 +17,7 @@ ScreenPoint = tuple[float, float]
 MIN_SAMPLES_A_LOOK = 5
 _MIN_GAIN = 0.2  # how far the gaze must move across the screen, relative to the target
 _UP_FROM_DOWN_SPREADS = 1.8
+_ANY_HEIGHT_SPREADS = 1.0
 _OFFSET_SD = 0.1
 _LOCAL_LENGTH = 0.3
 # People differ in whether their bias is one offset, a stretch, or different in each region; the looks choose.
@@ -57,9 +58,8 @@ class GazeModel:
 
     @property
     def moves_up_and_down(self) -> bool:
-        """Whether the gaze goes with the target's height at all, however coarsely."""
-        top, bottom = self.expected([(u, v) for v in (0.1, 0.9) for u in (0.07, 0.5, 0.93)])[:, 1].reshape(2, 3)
-        return bool((bottom - top).mean() > _MIN_GAIN * 0.8)
+        """Whether the gaze goes with the target's height to any use, however coarsely."""
+        return self.vertical_margin > _ANY_HEIGHT_SPREADS
 
     @property
     def tells_up_from_down(self) -> bool:

@@ -5,6 +5,8 @@ import random
 from collections.abc import Sequence
 from dataclasses import replace
 
+from gazearm.control.messages import TICK_S
+from gazearm.control.modes.mode import Trip
 from gazearm.control.scene.geometry import Point
 from gazearm.errors import InputError
 from gazearm.sim.experiments.trials import (
@@ -34,6 +36,10 @@ def shifted(condition: Condition, sittings: Sequence[Sitting], seed: int) -> tup
     eyes = Eyes(condition.person.individual(seed), seed, ReplayedError(sittings, random.Random(f"replay {seed}")))
     rig, look = calibrated_rig(condition, scene, seed, eyes)
     attempt(first, rig, look, Outcome(seed, goal), goal)
+    for _ in range(round(first.limit_s / TICK_S)):  # or a trip that was confirmed in time would count in the next task
+        if rig.controller.interface.mode.trip is not Trip.UNDER_WAY:
+            break
+        rig.step(look(rig.rest))
     eyes.shift()
     return rig, look
 

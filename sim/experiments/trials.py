@@ -62,6 +62,7 @@ class Outcome:
     safety_stops: int = 0
     cues: int = 0  # times that the picture called the gaze
     cued_s: float = 0.0
+    picks: int = 0
     drops: int = 0  # objects let go anywhere but the destination
     first_choice_right: bool | None = None  # in point mode
     path: list[Point] = field(default_factory=list)
@@ -162,6 +163,7 @@ def attempt(
         outcome.arrived = condition.task in ("reach", "place") and arrival.see(goal, before, tip, TICK_S)
         for event in rig.events:
             outcome.safety_stops += bool(event.cause and event.cause.is_hazard)
+            outcome.picks += event.kind == "picked"
             outcome.cues += event.kind == "cued"
             offered = rig.controller.interface.mode.goal
             if (event.kind, event.detail) == ("selected", "place") and outcome.first_choice_right is None and offered:

@@ -64,6 +64,10 @@ def test_a_fast_hand_from_400_mm_finds_the_arm_at_rest(dash):
     assert max(touch.at_contact for touch in touches) == 0
 
 
+def test_a_fast_hand_that_just_misses_a_frame_finds_an_arm_at_rest_that_was_swinging_close_to_its_base():
+    assert run_dash(Dash(1500), 7792).at_contact == 0
+
+
 def test_a_hand_that_is_too_near_to_be_seen_in_time_finds_it_moving():
     assert run_dash(Dash(1500, distance_mm=200), 0).at_contact > 50
 

@@ -243,6 +243,19 @@ def test_a_stare_with_real_error_drives_for_one_hold(traces):
     assert max(drove_s) < 7 and np.median(drove_s) > 5
 
 
+@pytest.mark.parametrize("person", [17, 95, 102])
+def test_a_tracker_that_wanders_or_is_misread_at_first_earns_no_second_hold(traces, person):
+    assert stare_s(Condition(load_person("steady")), traces[person], 700_000 + person) < 7
+
+
+def test_point_does_not_become_steering_when_a_shift_takes_away_up_and_down(run, travel):
+    seated = Seated(mode="point")
+    seated.shift, rig = SHIFTS["flattened"], seated.rig
+    assert all(seated.reach(goal).arrived for goal in OBJECTS[1:3]) and rig.controller.layout.sideways
+    watcher = Watcher(rig, 0)
+    assert not rig.controller.layout.arrows and travel(run(rig, lambda: seated.look(watcher.look()), 60)) == 0
+
+
 def test_point_stays_point_for_gaze_that_is_only_coarse_in_height():
     rng = random.Random(0)
     rig = Rig("point")

@@ -4,7 +4,7 @@ import statistics
 import pytest
 
 from gazearm.control.interaction.reasons import Waiting
-from gazearm.control.messages import TICK_S, Order
+from gazearm.control.messages import TICK_S, GazeSample, Order, TableView
 from gazearm.control.scene import Scene
 from gazearm.control.settings import Settings
 from gazearm.gaze.intent.model import GazeModel
@@ -177,6 +177,32 @@ def test_a_gripper_retry_opens_at_the_table_and_beside_the_object(run, press):
     assert rig.firmware.tip[2] < -44 and math.dist(rig.tip, (235, 0)) > 30
 
 
+def test_a_gripper_retry_gives_up_if_the_camera_sees_that_it_has_set_the_object_down(run, press):
+    rig = Rig(start=(235, 0), objects=[(235, 0)], scene=Scene(tool="gripper"))
+    press(rig, "pick")
+    run(rig, rig.rest, 4)
+    rig.order(Order("retry_pick"))
+    for _ in range(270):
+        rig.step_with(GazeSample(rig.t, rig.rest), TableView(rig.t, objects=(tuple(rig.firmware.objects[0]),)))
+    objects = rig.controller.objects
+    assert objects.held is rig.firmware.held is None and "somewhere else" in rig.controller.reason
+    assert math.dist(objects.places[0], rig.firmware.objects[0]) < 1
+
+
+@pytest.mark.parametrize("tool", ["suction", "gripper"])
+def test_an_action_that_runs_out_of_time_drops_nothing_and_knows_what_it_holds(run, press, tool):
+    rig = Rig(start=(235, -15), objects=[(235, 0)], scene=Scene(tool=tool), settings=Settings(speed_mm_s=10))
+    press(rig, "pick")
+    run(rig, rig.rest, 10.5)
+    assert "10 seconds" in rig.controller.reason and rig.controller.objects.held == rig.firmware.held == 0
+    rig.order(Order("retry_pick"))
+    for _ in range(330):
+        held = rig.firmware.held
+        rig.step(rig.rest)
+        assert held is None or rig.firmware.held == 0 or rig.firmware.tip[2] < -44
+    assert rig.controller.objects.held == rig.firmware.held
+
+
 def test_a_gripper_retry_with_nowhere_to_open_is_refused(run, press):
     ring = [(235 + 50 * math.cos(turn * math.tau / 8), 50 * math.sin(turn * math.tau / 8)) for turn in range(8)]
     rig = Rig(start=(235, 0), objects=[(235, 0), *ring], scene=Scene(tool="gripper"))
@@ -310,6 +336,33 @@ def test_coarse_gaze_confirms_a_trip_with_two_ticks_one_straight_after_the_other
     assert travel(run(rig, first, 1.2)) == 0 and (second := rig.button("confirm")) != first
     run(rig, rig.rest, pause_s)
     assert (travel(run(rig, second, 2)) > 0) == goes
+
+
+def ticks_to_confirm(rig):
+    pressed = 0
+    while rig.button("confirm"):
+        rig.step(rig.button("confirm"))
+        pressed += sum(event.kind == "pressed" for event in rig.events)
+    return pressed
+
+
+@pytest.mark.parametrize(("ignored", "ticks"), [(0, 2), (1, 4), (4, 6)])
+@pytest.mark.parametrize("choice", ["trip", "pick"])
+def test_in_point_coarse_gaze_that_has_ignored_ticks_is_asked_for_more(run, choice, ignored, ticks):
+    rig = Rig("point", (200, -150), [(200, -150), (200, 180)], gaze_model=GazeModel(spread=(0.04, 0.05)))
+    for asked in range(ignored + 1):
+        while rig.button("confirm") is None:
+            rig.step(rig.on_screen(200, 180) if choice == "trip" else rig.button("pick") or rig.rest)
+        while asked < ignored and rig.button("confirm"):
+            rig.step(rig.rest)
+    assert ticks_to_confirm(rig) == ticks and rig.button("stop")
+
+
+def test_a_look_about_the_table_between_two_ticks_calls_the_trip_off(run):
+    rig = Rig("point", (200, -150), [(200, 180)], gaze_model=GazeModel(spread=(0.04, 0.05)))
+    run(rig, offered_a_trip(rig), 1.2)
+    run(rig, rig.rest, 1.7)
+    assert rig.button("confirm") is None
 
 
 def test_a_new_reach_is_as_quick_as_the_first(run):

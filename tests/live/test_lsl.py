@@ -6,13 +6,16 @@ import statistics
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from gazearm.errors import InputError
+from gazearm.live import lsl
 from gazearm.live.inputs.lsl_gaze import Channels
 from gazearm.live.inputs.reading import Reading
 from gazearm.live.inputs.streamed import Streamed
+from gazearm.live.markers import MarkerOutlet
 
 ONLY_LOOPBACK = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
@@ -27,6 +30,28 @@ def test_a_real_outlet_steers_and_any_lapse_stops_the_arm(tmp_path):
     assert len(found["stops_s"]) == 5 and max(found["stops_s"].values()) <= 0.6, found
     assert max(found["marker_errors_s"]) < 0.005
     assert {"selection", "motion_onset"} <= set(found["kinds"])
+
+
+@pytest.fixture
+def pylsl(monkeypatch):
+    """A stand-in, so that nothing listens anywhere."""
+    monkeypatch.delenv("LSLAPICFG", raising=False)
+    monkeypatch.setattr(lsl, "library", Mock())
+    return lsl.library()
+
+
+@pytest.mark.parametrize("system", ["win32", "darwin"])
+def test_markers_that_cannot_be_kept_on_this_machine_must_be_asked_for(pylsl, monkeypatch, tmp_path, system):
+    monkeypatch.setattr(lsl, "sys", Mock(platform=system))
+    with pytest.raises(InputError, match="set LSLAPICFG"):
+        MarkerOutlet()
+    monkeypatch.setenv("LSLAPICFG", str(tmp_path / "lsl_api.cfg"))
+    with pytest.raises(InputError, match="not a file"):
+        MarkerOutlet()
+    pylsl.StreamOutlet.assert_not_called()
+    (tmp_path / "lsl_api.cfg").touch()
+    MarkerOutlet()
+    pylsl.StreamOutlet.assert_called_once()
 
 
 class Tracker(Streamed):

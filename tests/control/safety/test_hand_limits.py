@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from gazearm.control.messages import STOP_DELAY_S, TICK_S, TableView
-from gazearm.control.safety.hands import FreshView, HandGap, Lunge, PictureEdge, safe_speed_mm_s
+from gazearm.control.safety.hands import FreshView, HandGap, Lunge, PictureEdge, UnseenHand, safe_speed_mm_s
 from gazearm.control.safety.limit import FREE, Verdict, refused
 from gazearm.control.safety.reasons import Reason, StopCause
 from gazearm.control.safety.sighting import SeenHand, Sighting
@@ -112,6 +112,19 @@ def test_a_hand_in_view_of_a_late_camera_slows_the_arm(judge):
     assert judge(Lunge(400), **hand(900)).speed_mm_s >= 100
     assert judge(Lunge(400), **hand(900), lag_s=0.28).speed_mm_s == pytest.approx(51.8, abs=0.1)
     assert judge(Lunge(400), **hand(900), lag_s=0.45) == Verdict(10)
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "speed_mm_s"),
+    [
+        ((170, 0, 0), (170, 3, 0), 87),
+        ((302, 0, 0), (305, 0, 0), 70),
+        ((230, 0, 0), (230, 3, 0), 115),
+        ((230, 0, 0), (230, 0, 0), math.inf),
+    ],
+)
+def test_the_arm_is_slower_where_a_force_stop_would_outlast_an_unseen_hand(judge, start, end, speed_mm_s):
+    assert judge(UnseenHand(59.7), start, end).speed_mm_s == pytest.approx(speed_mm_s, abs=2)
 
 
 def test_the_picture_s_edge_counts_as_a_hand(judge, arm_at):
