@@ -10,6 +10,7 @@ from gazearm import files
 from gazearm.errors import InputError
 from gazearm.home import requests as asks
 from gazearm.home.host import Host, OpenSession
+from gazearm.live.requests import EmergencyStop, Pause
 from gazearm.people import NO_PROFILE, checked_name, is_same_person, profile_path
 from gazearm.shelves import Kind, all_names, saved_names, saved_path
 
@@ -42,6 +43,9 @@ class Jobs:
                 return {"go": self._set_up(request)}
             case asks.RunStudy():
                 return {"go": self._run_study(request)}
+            case asks.Simple(action="EmergencyStop"):
+                if opened := host.open:
+                    opened.session.mailbox.post(EmergencyStop())
             case asks.Simple(action="CheckAgain"):
                 host.check()
             case asks.Simple(action="CloseSession"):
@@ -72,8 +76,6 @@ class Jobs:
     def pause(self) -> None:
         """Before work that could keep the loop waiting."""
         if opened := self._host.open:
-            from gazearm.live.requests import Pause
-
             opened.session.mailbox.post(Pause())
 
     def _play(self, request: asks.Play) -> str:

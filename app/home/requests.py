@@ -43,7 +43,7 @@ class RunStudy(_Asked):
 
 
 class Simple(_Asked):
-    action: Literal["CheckAgain", "CloseSession", "Quit"]
+    action: Literal["EmergencyStop", "CheckAgain", "CloseSession", "Quit"]
 
 
 Asked = AddPerson | Forget | Play | SetUp | RunStudy | Simple

@@ -39,7 +39,11 @@ class HomeServer(LoopbackServer):
 
     def _state(self, _: Request) -> Response:
         host, opened = self._host, self._host.open
-        session = opened and {"title": opened.title, "address": opened.server.address("/operator")}
+        session = opened and {
+            "title": opened.title,
+            "address": opened.server.address("/operator"),
+            "can_move": opened.session.snapshot.screen["can_move"],
+        }
         state = listing() | {"doing": host.doing, "trouble": host.trouble, "findings": host.findings, "open": session}
         self.heard_t = time.monotonic()
         return Response(pydantic_core.to_json(state), media_type="application/json")

@@ -25,7 +25,7 @@ async def carry_out(session: "Session", request: Request) -> None:
             if refusal := why_not_start(session):
                 raise InputError(refusal)
             await session.ask(Order("start"))
-        case requests.Leave():
+        case requests.BackToHomePage():
             session.calibrating.cancel()
             await come_to_rest(session)
             await session.activity.leave()

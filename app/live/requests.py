@@ -37,8 +37,7 @@ class SecondSwitch(Request): ...
 class Start(Request): ...
 
 
-class Leave(Request):
-    """The operator is going back to the home page."""
+class BackToHomePage(Request): ...
 
 
 class Clear(Request): ...
@@ -91,5 +90,5 @@ class CancelCalibration(Request): ...
 
 IN_EVERY_SESSION: tuple[type[Request], ...] = (
     *(EmergencyStop, Pause, Switch, SecondSwitch, Start, Clear, Home, RetryPick, LetGo, TableIsClear, ToggleObject),
-    *(TakeSeat, ChangeSettings, ShowPicture, Calibrate, NextPoint, RedoPoint, CancelCalibration, Leave),
+    *(TakeSeat, ChangeSettings, ShowPicture, Calibrate, NextPoint, RedoPoint, CancelCalibration, BackToHomePage),
 )

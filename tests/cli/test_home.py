@@ -102,7 +102,7 @@ def test_a_change_of_person_keeps_the_session_and_other_work_ends_it(home):
         first = second  # it was still compiling
     assert home.state["open"]["title"] == "The practice table"
     study = home.ask("RunStudy", protocol="pointing", table="", gaze="pointer")["go"]
-    assert home.state["open"] == {"title": "The study pointing", "address": study}
+    assert home.state["open"] == {"title": "The study pointing", "address": study, "can_move": False}
     assert (data_folder() / "studies" / "pointing" / "log.sqlite").exists()
     assert home.ask("CloseSession") == {} and home.state["open"] is None
 
@@ -140,7 +140,7 @@ def test_it_ends_by_itself_when_no_page_is_open(monkeypatch, home):
 
 
 @needs_posix
-def test_ending_the_program_stops_a_sweep_that_the_home_page_began():
+def test_a_stop_on_the_home_page_and_the_program_s_end_each_stop_a_sweep():
     firmware, beat = Firmware(RealClock()), json.dumps({"visible": True, "focused": True, "width": 9, "height": 9})
     with PtyPort(firmware) as port, subprocess.Popen([*COMMAND, "--no-table-camera"], stdout=subprocess.PIPE) as run:
         try:
@@ -149,11 +149,22 @@ def test_ending_the_program_stops_a_sweep_that_the_home_page_began():
             home.ask("AddPerson", name="Robin")
             address = home.ask("Play", **PLAY | {"table": "class"})["go"].removesuffix("#controls")
             with connect(address.replace("http", "ws").replace("/?", "/socket/operator?"), max_queue=None) as page:
-                while not firmware.moving:
-                    page.send(json.dumps({"action": "Home", "fields": {"everyone_is_clear": True}}))
-                    for _ in range(30):
-                        page.send(beat)
-                        time.sleep(0.02)
+
+                def beat_until(condition, *requests):
+                    while not condition():
+                        for action, fields in requests:
+                            page.send(json.dumps({"action": action, "fields": fields}))
+                        for _ in range(20):
+                            page.send(beat)
+                            time.sleep(0.02)
+
+                homing = ("Clear", {}), ("Home", {"everyone_is_clear": True})
+                beat_until(lambda: firmware.moving, *homing)
+                home.ask("EmergencyStop")
+                while '"state":"latched"' not in page.recv(5):
+                    page.send(beat)
+                beat_until(lambda: not firmware.moving)
+                beat_until(lambda: firmware.moving, *homing)
                 run.send_signal(signal.SIGTERM)
                 assert run.wait(30) == 0
         finally:

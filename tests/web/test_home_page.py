@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import os
 import re
 import subprocess
 import sys
@@ -25,12 +24,6 @@ def gazearm():
             assert program.wait(30) == 0
         finally:
             program.kill()
-
-
-def photograph(page, name):
-    if folder := os.environ.get("GAZEARM_SCREENSHOTS"):
-        page.wait_for_timeout(700)
-        page.screenshot(path=f"{folder}/{name}.png")
 
 
 def set_up_a_table(page, until):
@@ -125,7 +118,6 @@ def test_two_people_each_carry_on_after_a_restart(open_page, until, serious_faul
                 if page.get_by_text("1 choice").is_visible():
                     break
             page.get_by_label("Note", exact=True).fill(note)  # and kept, though Enter is never pressed
-            photograph(page, f"console-{name}")
             page.get_by_role("button", name="Back to the home page").click()
             expect(page.get_by_text(f"{activity} at class")).to_be_visible()
         assert len(ports) == 1  # the same session
@@ -135,7 +127,6 @@ def test_two_people_each_carry_on_after_a_restart(open_page, until, serious_faul
     with gazearm() as address:
         page = open_page(address, LAPTOP)
         expect(page.get_by_text("Data folder", exact=True)).to_be_visible()
-        photograph(page, "home")
         for name, (activity, speed, colour, _) in PEOPLE.items():
             by_keyboard(f"Carry on with {name}")
             expect(page.get_by_label("Profile")).to_have_value(name)

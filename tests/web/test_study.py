@@ -245,7 +245,7 @@ def test_a_setting_that_the_condition_fixes_shows_what_is_in_force(seated, open_
     assert kept == ["steer", True, 100, 1]
 
 
-def test_prompts_pause_at_once_and_never_act_on_the_next_person(seated, open_page, until):
+def test_prompts_pause_at_once_and_never_act_on_the_next_person(seated, open_page, until, serious_faults):
     operator = seated(break_s=0, conditions=[{"name": "a", "trials": 2, "targets": []}])
     run = operator.run
     operator.ask(asked.Skip)
@@ -259,8 +259,10 @@ def test_prompts_pause_at_once_and_never_act_on_the_next_person(seated, open_pag
         until(lambda: run.state == "stopped")
         assert math.dist(run.firmware.tip[:2], (200, -180)) > 5
     page.keyboard.type("spasm")
+    assert serious_faults(page) == []
     page.get_by_role("button", name="Change participant").click()
     expect(page.locator(".now[data-step=seat]")).to_be_visible()
+    assert serious_faults(page) == []
     operator.enrol("P02")
     expect(page.locator(".prompt")).to_be_hidden()
     assert "meant for P01" in run.ask(asked.Note(participant="P01", kind="adverse", text="spasm"))
@@ -268,7 +270,7 @@ def test_prompts_pause_at_once_and_never_act_on_the_next_person(seated, open_pag
         assert "adverse" not in [entry["kind"] for entry in log.entries()]
 
 
-def test_the_switch_does_not_end_a_form_and_answers_can_be_corrected(study, open_page):
+def test_the_switch_does_not_end_a_form_and_answers_can_be_corrected(study, open_page, serious_faults):
     operator = study(fields=[{"name": "age", "range": [0, 99]}, {"name": "ease", "choices": [1, 2]}])
     operator.enrol("P01", skipping_to="fields")
     page = open_page(operator.run.server.address("/operator"), (1366, 650))
@@ -281,6 +283,7 @@ def test_the_switch_does_not_end_a_form_and_answers_can_be_corrected(study, open
     page.get_by_label("age", exact=True).fill("34")
     page.get_by_label("ease").select_option("2")
     page.get_by_label("Why", exact=True).fill("a slip")
+    assert serious_faults(page) == []
     page.keyboard.press("Enter")
     expect(page.locator(".amend")).to_be_hidden()
     assert operator.panel["answers"] == {"fields at start": {"age": 34, "ease": "2"}}
@@ -485,7 +488,9 @@ def test_replay_shows_what_was_logged_and_runs_no_controller(released_log, tmp_p
             assert max(rings) > 0.9
 
 
-def test_replay_plays_a_released_log_and_its_slider_lets_the_keyboard_go(closing, live, open_page, released_log):
+def test_replay_plays_a_released_log_and_its_slider_lets_the_keyboard_go(
+    closing, live, open_page, released_log, serious_faults
+):
     log = closing.enter_context(open_log(released_log))
     trials = replay.chosen_trials(log)
     run = live(prepare=lambda session: setattr(session, "activity", Replay(log, trials)))
@@ -494,6 +499,7 @@ def test_replay_plays_a_released_log_and_its_slider_lets_the_keyboard_go(closing
     page.locator(".replay").get_by_label("Speed").select_option(label="4×")
     page.get_by_text(f"{trials[0]['time_s']:.2f} s", exact=True).wait_for()
     assert page.get_by_role("button", name="Home").is_hidden()
+    assert serious_faults(page) == []
     slider = page.get_by_label("Time")
     slider.press("Home")
     expect(page.get_by_text("0.00 s", exact=True)).to_be_visible()

@@ -8,6 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from gazearm.activities.play.requests import OpenActivity
+from gazearm.activities.setup.guide import GuidedSetup
+from gazearm.activities.study.conductor import Study
 from gazearm.activities.visit import requests as asks
 from gazearm.activities.visit.free_use import FreeUse
 from gazearm.activities.visit.visit import Visit
@@ -81,6 +83,12 @@ def test_a_record_is_kept_for_the_person_it_was_typed_about(visiting, until):
     assert visit_of(run)["score"] is visit_of(run)["prompting"] is None
 
 
+def test_no_two_requests_of_a_session_share_a_name():
+    for activity in (FreeUse, GuidedSetup, Study):
+        names = [kind.__name__ for kind in requests.IN_EVERY_SESSION + activity.requests]
+        assert len(names) == len(set(names))
+
+
 def test_a_note_that_would_be_lost_is_refused(visiting):
     nobody, unlogged = visiting(), visiting(log=False, profile="Robin")
     assert "pseudonym" in nobody.ask(asks.AddNote(visit=1, text="Laughed")) and nobody.status["recording"]
@@ -92,7 +100,7 @@ def test_between_visits_nothing_is_logged_and_the_arm_cannot_start(visiting, unt
     run.show_page()
     assert run.ask(asks.BeginVisit(person="Robin", activity="fetch")) is None
     run.drive_until(lambda: last_visit("Robin").activity == "fetch")
-    assert run.ask(requests.Leave()) is None
+    assert run.ask(requests.BackToHomePage()) is None
     assert run.state == "stopped" and not run.status["recording"] and run.status["profile"] == ""
     assert "home page" in run.ask(requests.Start())
     assert run.ask(asks.BeginVisit(person="Wren", activity="")) is None

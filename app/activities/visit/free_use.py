@@ -24,7 +24,7 @@ from gazearm.live.console import come_to_rest
 from gazearm.live.inputs.pointer import Pointer
 from gazearm.live.last_visit import LastVisit, last_visit, remember
 from gazearm.live.loop import Session
-from gazearm.live.requests import Leave, Request
+from gazearm.live.requests import BackToHomePage, Request
 from gazearm.shelves import all_names, path_for_a_copy
 from gazearm.study.log.observations import (
     MAX_GOAL_LENGTH,
@@ -103,7 +103,7 @@ class FreeUse(Activity):
     def why_not(self, request: Request) -> str | None:
         if isinstance(request, asks.AboutVisit) and not (self._visit and self._visit.number == request.visit):
             return "That was about someone who has left the seat, so it was not kept."
-        return None if self._visit or isinstance(request, asks.BeginVisit | Leave) else _VACANT
+        return None if self._visit or isinstance(request, asks.BeginVisit | BackToHomePage) else _VACANT
 
     def why_not_start(self) -> str | None:
         return None if self._visit else _VACANT

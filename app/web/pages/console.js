@@ -52,7 +52,7 @@ export class Console {
       settings: settingsCard(link), activity: el("div", { className: "activity", hidden: true }),
     });
     this.recording = el("span", { className: "recording" });
-    this.leave = button("Back to the home page", async () => (await link.ask("Leave")) && location.assign(link.status.home));
+    this.leave = button("Back to the home page", async () => (await link.ask("BackToHomePage")) && location.assign(link.status.home));
     this.leave.hidden = true;
     const mirror = picker(this.mirror, (at) => link.ask("ToggleObject", { at }));
     this.hint = el("p", { className: "muted hint" }, "While paused, click the table to add or remove an object. ", PICKER_KEYS);

@@ -66,7 +66,7 @@ function draw() {
   say(checking, state.doing && !waiting ? `${state.doing}…` : "");
   say(folder, `Everything is kept on this computer, in ${state.folder}`);
   open.hidden = !state.open;
-  refill(open, state.open, () => (state.open ? [el("span", { className: "grow" }, `${state.open.title} is still open, with its arm and cameras.`),
+  refill(open, state.open, () => (state.open ? [el("span", { className: "grow" }, `${state.open.title} is still open${state.open.can_move ? ", and its arm can move. Space stops it." : ", with its arm and cameras."}`),
     el("a", { href: state.open.address }, "Go to its controls"), button("Close it", () => ask("CloseSession"))] : []));
 }
 
@@ -101,6 +101,12 @@ document.body.append(el("div", { className: "console" },
       card("Studies", el("p", { className: "muted" }, "A study leads you through a protocol, one participant at a time."),
         row(button("Run a study", () => runStudy()), fileButton("Add a protocol", "A protocol's file", ".toml", addProtocol))))),
   el("footer", {}, folder)));
+
+addEventListener("keydown", (event) => {
+  if (!(state?.open?.can_move && [" ", "Escape"].includes(event.key))) return;
+  event.preventDefault();
+  fetch(address("/ask"), { method: "POST", body: JSON.stringify({ action: "EmergencyStop" }) });
+}, { capture: true });
 
 const poll = async () => (await refresh()) && setTimeout(poll, POLL_MS);
 poll();
