@@ -130,6 +130,13 @@ def test_the_next_thing_for_a_webcam_is_the_page_and_then_a_calibration(visiting
     assert visit_of(run)["next"]["key"] == "s" and "eye" in run.status["applies"]
 
 
+def test_an_activity_with_nothing_to_offer_says_why(visiting, until):
+    run = visiting()
+    for name, words in (("fetch", "fits this table"), ("blank", "Teach one")):
+        assert run.ask(OpenActivity(name=name)) is None
+        until(lambda: words in visit_of(run)["next"]["text"])  # noqa: B023
+
+
 def test_the_timer_and_the_tally():
     rig, visit = Rig(activity="knock-down"), Visit(1, "Robin")
     tower = rig.choices["tower"]

@@ -84,6 +84,14 @@ class Playroom(Activity):
     def name(self) -> str:
         return self._name
 
+    @property
+    def why_nothing_is_offered(self) -> str | None:
+        if self._session.controller.layout.draws or not all(self._misfits.values()):
+            return None
+        if not self._misfits:
+            return "This activity has no routines yet. Teach one, under Activity."
+        return f"None of this activity's routines fits this table. {next(iter(self._misfits.values()))}"
+
     def _check_table(self) -> None:
         setup = self._session.controller.setup
         self._checked = self._session.controller.scene, self._playset

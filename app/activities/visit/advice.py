@@ -13,7 +13,7 @@ class Next(NamedTuple):
     key: str = ""  # of the console's button that does it
 
 
-def next_thing(session: Session, visit: Visit) -> Next:
+def next_thing(session: Session, visit: Visit, why_nothing_is_offered: str | None) -> Next:
     state, arm = session.controller.supervisor.state, session.now.arm
     if state is State.LATCHED:
         return Next("Check that all is well, then clear the stop.", "r")
@@ -21,6 +21,8 @@ def next_thing(session: Session, visit: Visit) -> Next:
         return Next("Keep everyone clear until the arm is still.")
     if session.calibrating.under_way:
         return Next("Draw their attention to the picture as it moves.")
+    if why_nothing_is_offered and arm and arm.homed:
+        return Next(why_nothing_is_offered)
     if state is State.RUNNING and visit.time_is_up:
         return Next("The time is up.", "p")
     if state is State.RUNNING:

@@ -138,7 +138,7 @@ class FreeUse(Activity):
         else:
             await come_to_rest(self._session)
             await lay_table(self._session, self._table)
-            self._playroom = None
+            self._playroom, self._activities = None, all_names("activities")
 
     async def _save_objects(self) -> None:
         table = changed(self._table, objects=self._session.controller.setup.scene.objects)
@@ -173,16 +173,12 @@ class FreeUse(Activity):
                 visit.scores[visit.goal] = score
 
     def panel(self) -> dict[str, Any]:
-        visit, played = self._visit, self._playroom.panel() if self._playroom else {}
-        return (
-            {"activities": self._activities, "name": ""}
-            | played
-            | {
-                "visit": visit and visit.shown() | {"next": next_thing(self._session, visit)._asdict()},
-                "levels": list(PROMPTING.items()),
-                "ratings": list(RATINGS.items()),
-            }
-        )
+        visit, playroom = self._visit, self._playroom
+        panel = playroom.panel() if playroom else {"activities": self._activities, "name": ""}
+        if visit:
+            advised = next_thing(self._session, visit, playroom.why_nothing_is_offered if playroom else None)
+            panel["visit"] = visit.shown() | {"next": advised._asdict()}
+        return panel | {"levels": list(PROMPTING.items()), "ratings": list(RATINGS.items())}
 
     def overlay(self) -> dict[str, Any]:
         return self._playroom.overlay() if self._playroom else {}
