@@ -1,4 +1,4 @@
-"""A term of weekly half-hours: the time and memory of a progress page, the disk used, and export, import and forget.
+"""A term of weekly half-hours: the home page, the time and memory of a progress page, the disk used, and their data.
 
 Each visit is a few minutes of a simulated person at the real controller, logged as a live session logs them and repeated
 to fill half an hour. Every command runs in a new process, with the logs dropped from the system's cache where it allows
@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -113,11 +114,31 @@ def add_visit(home: Path, lesson: tuple[Path, bytes | None], name: str, began: d
         write_atomically(drawings_folder(name) / f"{began:{DRAWING_STAMP}}.svg", drawing)
 
 
-def cold(home: Path, *words: object) -> str:
+def drop_from_cache(home: Path) -> None:
     for path in home.rglob("*.sqlite") if hasattr(os, "posix_fadvise") else ():
         with path.open("rb") as file:
             os.fsync(file.fileno())
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def from_the_home_page(home: Path, name: str) -> str:
+    """Seconds from the command until the page has its people, and then for the Progress button, as the doctor works."""
+    drop_from_cache(home)
+    began = time.perf_counter()
+    with subprocess.Popen([sys.executable, "-u", "-m", "gazearm", "--no-browser"], stdout=subprocess.PIPE) as program:
+        try:
+            address = program.stdout.readline().split()[-1].decode()
+            for path in ("/?", "/state?"):
+                urllib.request.urlopen(address.replace("/?", path)).read()
+            shown = time.perf_counter()
+            urllib.request.urlopen(address.replace("/?", f"/person/progress?name={name}&")).read()
+            return f"{shown - began:.2f} s; its Progress button {time.perf_counter() - shown:.2f} s"
+        finally:
+            program.terminate()
+
+
+def cold(home: Path, *words: object) -> str:
+    drop_from_cache(home)
     began = time.perf_counter()
     peak_mb = subprocess.check_output(
         [sys.executable, "-c", MEASURED, sys.executable, "-m", "gazearm", *map(str, words)]
@@ -149,6 +170,7 @@ def main() -> None:
             weeks = terms * WEEKS
             disk_mb = sum(path.stat().st_size for path in home.rglob("*")) / 1e6
             print(f"{len(names)} people by {weeks} half-hours: {disk_mb:,.0f} MB on the disk")
+            print("  home page:", from_the_home_page(home, names[0]))
             print("  progress page:", cold(home, "progress", names[0], "--out", folder / "page.html"), flush=True)
             if terms == 1:
                 archive = folder / "person.zip"
