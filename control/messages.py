@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from gazearm.control.play.paper import MOST_BELOW_TABLE_MM, Paper
 from gazearm.control.play.playset import Playset
 from gazearm.control.safety.reasons import StopCause
 from gazearm.control.scene import Scene
@@ -38,6 +39,14 @@ class Setup:
     home_mm: tuple[float, float, float] | None = None  # where homing leaves this arm, if not at the usual pose
     stopping_mm: float | None = None  # how far it runs on after a force-stop, if that was measured
     activity: Playset | None = None
+
+    @property
+    def pen_paper(self) -> Paper | None:
+        """What the pen may come down on. A real arm trusts only paper that was touched at this table."""
+        paper = self.activity.paper if self.activity and self.activity.pen else None
+        if paper is None or min(z for _, _, z in paper.corners) < self.scene.levels.floor_z_mm - MOST_BELOW_TABLE_MM:
+            return None
+        return paper if not self.real_arm or (paper.taught_with and paper.taught_with == self.scene.heights) else None
 
     @property
     def home(self) -> Point:

@@ -91,11 +91,8 @@ class Controls:
         self.layout = layout = Layout(scene, settings, self._setup.aspect, self._uses_height(model), activity)
         self.perception.use(model, layout, settings.adapt)
         self.navigator = Navigator(scene, self.perception.confusion(), self._hand_costs)
-        self.pen = (
-            Pen(activity.paper, scene.levels.carry_z_mm, settings)
-            if activity and activity.paper and layout.draws
-            else None
-        )
+        paper = self._setup.pen_paper
+        self.pen = Pen(paper, scene.levels.carry_z_mm, settings) if paper and layout.draws else None
         if self.pen:  # a line goes where it is steered
             settings = settings.model_copy(update={"assistance": 0.0})
         context = Context(layout, settings, self.navigator, self.perception, self._announce)

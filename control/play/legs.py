@@ -15,6 +15,7 @@ from gazearm.errors import InputError
 from gazearm.hardware.linkage import between, reachable
 
 TURNS = 12  # after which a scattered step comes back to its first place
+UNTAUGHT_PAPER = "The paper's corners have not been taught at this table."
 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 _SHAPE_RADIUS_MM = 20.0
@@ -67,7 +68,7 @@ class _Planner:
     def __init__(self, routine: Routine, setup: Setup, objects: Objects, turn: int) -> None:
         self._routine, self._setup, self._objects, self._turn = routine, setup, objects, turn % TURNS
         self._scene, self._levels = setup.scene, setup.scene.levels
-        self._paper = setup.activity.paper if setup.activity else None
+        self._paper = setup.pen_paper
         self._has_pen = bool(setup.activity and setup.activity.pen)
         self._zones, self._obstacles = KeepOutZones(setup.scene), fixed_obstacles(setup.scene)
         self._at = Leg(Kind.TRAVEL, 1, 0.0, 0.0, self._levels.carry_z_mm)
@@ -131,6 +132,7 @@ class _Planner:
     def _draw(self, shape: ShapeName) -> None:
         paper, (ahead_x, ahead_y) = self._paper, self._scene.facing
         self._require(self._has_pen, "This activity has no pen.")
+        self._require(paper is not None, UNTAUGHT_PAPER)
         assert paper
         scaled = [(_SHAPE_RADIUS_MM * right, _SHAPE_RADIUS_MM * up) for right, up in outline(shape)]
         points = [

@@ -8,11 +8,12 @@ import numpy as np
 import shapely
 from pydantic import model_validator
 
-from gazearm.control.scene import Millimetres
+from gazearm.control.scene import Heights, Millimetres
 from gazearm.control.scene.geometry import Point
 from gazearm.files import FileModel
 
 TOUCHING_MM = 0.8
+MOST_BELOW_TABLE_MM = 5.0  # the table's height is taught at one place, and it may slope
 Corner = tuple[Millimetres, Millimetres, Millimetres]
 
 _LEAST_WIDTH_MM = 30.0
@@ -25,6 +26,7 @@ class Paper(FileModel):
     """The wrist's (x, y, z) with the pen on each corner, in any order."""
 
     corners: tuple[Corner, Corner, Corner, Corner]
+    taught_with: Heights | None = None  # those of the table at which the pen touched them
 
     @model_validator(mode="after")
     def _is_a_flat_sheet(self) -> Self:

@@ -52,14 +52,14 @@ class Gate:
             places.ClearOfObstacles(fixed_obstacles(scene)),
             places.OutOfZones(zones),
         ]
-        paper = setup.activity.paper if setup.activity and setup.activity.pen else None
+        paper = setup.pen_paper
         floor = low.PaperFloor(levels.floor_z_mm, paper) if paper else places.Floor(levels.floor_z_mm)
         self._path: list[Limit] = [floor, places.Reach(setup.x_bias_mm), *self._ground]
         near_hands: list[Limit] = [hands.HandGap(braking_mm_s2)]
         if scene.table_camera and setup.table_camera:
             near_hands.append(hands.PictureEdge(scene.table_camera, braking_mm_s2))
         # Asked about a new stretch as a whole.
-        height = low.LowOnlyWhereTaught(levels.carry_z_mm, low.low_area(setup.activity))
+        height = low.LowOnlyWhereTaught(levels.carry_z_mm, paper.outline if paper else low.push_lanes(setup.activity))
         self._stretch: list[Limit] = [height, speeds.SlowDescent(), *near_hands]
         if setup.table_camera:
             self._stretch.append(hands.UnseenHand(setup.x_bias_mm))

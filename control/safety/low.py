@@ -17,12 +17,9 @@ LANE_HALF_WIDTH_MM = 5.0
 _PEN_GIVES_MM = 0.6
 
 
-def low_area(activity: Playset | None) -> shapely.Geometry:
-    """A pen's paper, or else a lane along each push."""
-    if activity and activity.pen and activity.paper:
-        return activity.paper.outline
+def push_lanes(activity: Playset | None) -> shapely.Geometry:
     lanes = []
-    for routine in activity.routines if activity else ():
+    for routine in activity.routines if activity and not activity.pen else ():
         for start, end in pairwise(step for step in routine.steps if step.to):
             if end.do == "push":
                 half_width_mm = LANE_HALF_WIDTH_MM + (start.scatter_mm or 0.0)

@@ -4,12 +4,12 @@ import random
 import pytest
 import shapely
 
-from gazearm.control.messages import Order, Pages
+from gazearm.control.messages import Order, Pages, Setup
 from gazearm.control.play.legs import misfit
 from gazearm.control.play.playset import Playset, load_playset, save_playset
 from gazearm.control.safety.gate import Stretch
 from gazearm.control.safety.reasons import Reason
-from gazearm.control.scene import Obstacle
+from gazearm.control.scene import Heights, Obstacle, Scene
 from gazearm.control.settings import Settings
 from gazearm.errors import InputError
 from gazearm.files import validated
@@ -155,6 +155,25 @@ def test_the_gate_lets_the_arm_travel_low_only_where_that_was_taught(run):
         gate = rig.controller.gate
         assert gate.admit(Stretch(*outside, z + 0.4, 20)).reason == Reason.TOO_LOW_TO_TRAVEL
         assert gate.admit(Stretch(*inside, z + 0.4, 20)).speed_mm_s
+
+
+@pytest.mark.parametrize("directions", [2, 4])
+def test_a_pen_never_goes_under_the_table_to_reach_another_table_s_paper(directions):
+    table = Scene(start=(231, 0), heights=Heights(floor_z_mm=-30, pick_z_mm=-10, carry_z_mm=20))
+    rig = Rig(activity="draw", scene=table, settings=Settings(directions=directions))
+    for look in (*rig.controller.layout.slots.values(), *rig.controller.layout.arrows.values()):
+        for _ in range(90):
+            rig.step(look)
+            assert rig.firmware.tip[2] == pytest.approx(20, abs=0.5)
+
+
+def test_a_real_arm_trusts_only_paper_that_was_taught_with_its_table_s_heights():
+    here, elsewhere = (Heights(floor_z_mm=z, pick_z_mm=-30, carry_z_mm=20) for z in (-51, -60))
+    for taught_with, is_trusted in ((None, False), (elsewhere, False), (here, True)):
+        draw = load_playset("draw")
+        draw = draw.model_copy(update={"paper": draw.paper.model_copy(update={"taught_with": taught_with})})
+        setup = Setup(Scene(heights=here), real_arm=True, activity=draw)
+        assert (setup.pen_paper is not None) == (misfit(draw.routines[0], setup) is None) == is_trusted
 
 
 def test_the_pen_follows_tilted_paper_to_its_edge_and_is_not_pulled_to_objects(run):

@@ -6,7 +6,7 @@ from typing import Any
 from gazearm.control.interaction.layout import Layout, View
 from gazearm.control.messages import Setup
 from gazearm.control.play.legs import misfit
-from gazearm.control.play.paper import Corner
+from gazearm.control.play.paper import MOST_BELOW_TABLE_MM, Corner
 from gazearm.control.play.playset import Playset, Routine, Step
 from gazearm.control.scene import Scene
 from gazearm.control.settings import Settings
@@ -14,7 +14,6 @@ from gazearm.errors import InputError
 from gazearm.files import validated
 
 _ASPECT = 1.6
-_PAPER_BELOW_TABLE_MM = 5.0
 _PAPER_BELOW_CARRY_MM = 8.0
 
 
@@ -51,7 +50,7 @@ class Lesson:
         levels = scene.levels
         if scene.bounds.depth_mm(*corner[:2]) < 0:
             raise InputError("That corner is outside the arm's bounds. Move the paper, or teach a smaller part of it.")
-        if not levels.floor_z_mm - _PAPER_BELOW_TABLE_MM <= corner[2] <= levels.carry_z_mm - _PAPER_BELOW_CARRY_MM:
+        if not levels.floor_z_mm - MOST_BELOW_TABLE_MM <= corner[2] <= levels.carry_z_mm - _PAPER_BELOW_CARRY_MM:
             raise InputError(
                 "The pen is not near the table's height. Rest it on the paper, or if it is longer or shorter than the "
                 "tool that was set up, run 'gazearm setup' with the pen fitted."
@@ -60,4 +59,4 @@ class Lesson:
         if len(self.corners) < 4:
             return None
         corners, self.corners = self.corners, []
-        return changed(playset, paper={"corners": corners})
+        return changed(playset, paper={"corners": corners, "taught_with": scene.heights})

@@ -1,6 +1,7 @@
 """An activity in a live session. The controller plays it; this teaches it, saves it and says what the pages show."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -10,7 +11,7 @@ from gazearm.activities.play.lesson import Lesson, changed, whole_table
 from gazearm.activities.play.sheet import Sheet
 from gazearm.control.messages import Event, Observation, Order
 from gazearm.control.play.choose import Choose, Stage
-from gazearm.control.play.legs import misfit
+from gazearm.control.play.legs import UNTAUGHT_PAPER, misfit
 from gazearm.control.play.playset import (
     PictureName,
     Playset,
@@ -86,16 +87,20 @@ class Playroom(Activity):
 
     @property
     def why_nothing_is_offered(self) -> str | None:
-        if self._session.controller.layout.draws or not all(self._misfits.values()):
-            return None
+        if self._session.controller.layout.draws or not all(self._misfits.values()) or not self._has_paper:
+            return self.why_not_start()
         if not self._misfits:
             return "This activity has no routines yet. Teach one, under Activity."
         return f"None of this activity's routines fits this table. {next(iter(self._misfits.values()))}"
+
+    def why_not_start(self) -> str | None:
+        return None if self._has_paper else f"{UNTAUGHT_PAPER} Teach them first, under Activity."
 
     def _check_table(self) -> None:
         setup = self._session.controller.setup
         self._checked = self._session.controller.scene, self._playset
         self._misfits = {routine.name: misfit(routine, setup) for routine in self._playset.routines}
+        self._has_paper = not self._playset.pen or replace(setup, activity=self._playset).pen_paper is not None
         self._view = whole_table(setup.scene)
 
     def _clear_table(self) -> None:
