@@ -78,6 +78,8 @@ class Host:
                 self.doing = ""
 
     def _give(self, job: _Job) -> Future[str]:
+        if (opened := self.open) and (arm := opened.session.snapshot.now.arm) and arm.holding:
+            raise InputError("The arm still holds something. Go to its controls, take hold of it, and press Let go.")
         self._jobs.put((job, answer := Future[str]()))
         self._end_session()
         return answer

@@ -1,6 +1,7 @@
 """What each of the home page's requests does. These run on the server's workers, and may wait."""
 
 import re
+import threading
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
@@ -27,6 +28,7 @@ class Jobs:
 
     def __init__(self, host: Host, no_table_camera: bool) -> None:
         self._host, self._no_table_camera = host, no_table_camera
+        self._changing_people = threading.Lock()
 
     def carry_out(self, request: asks.Asked) -> Answer:
         host = self._host
@@ -36,7 +38,8 @@ class Jobs:
             case asks.Forget(name=name):
                 from gazearm.study.term.forgetting import forget
 
-                return {"said": _result(host.do(lambda: forget(name)))}
+                with self._changing_people:
+                    return {"said": _result(host.do(lambda: forget(name)))}
             case asks.Play():
                 return {"go": self._play(request)}
             case asks.SetUp():
@@ -57,7 +60,9 @@ class Jobs:
     def import_person(self, content: bytes) -> Answer:
         from gazearm.study.term.archive import import_person
 
-        return {"said": f"{_result(self._host.do(lambda: import_person(content)))} has been brought in."}
+        self.pause()
+        with self._changing_people:
+            return {"said": f"{import_person(content)} has been brought in."}
 
     def add_protocol(self, file_name: str, content: bytes) -> Answer:
         from gazearm.study.design.protocol import load_protocol
@@ -148,8 +153,8 @@ def _add_person(name: str) -> str:
 
 def _can_go_on(opened: OpenSession, request: asks.Play) -> bool:
     """The arm then stays homed, and the cameras open."""
-    first = opened.opened_by
-    is_alike = isinstance(first, asks.Play) and (first.table, first.gaze) == (request.table, request.gaze)
+    first, table = opened.opened_by, opened.session.snapshot.status["panel"].get("table")  # saving may rename it
+    is_alike = isinstance(first, asks.Play) and (table, first.gaze) == (request.table, request.gaze)
     return is_alike and opened.server.progress is None and not opened.session.finished.is_set()
 
 

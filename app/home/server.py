@@ -42,6 +42,7 @@ class HomeServer(LoopbackServer):
         session = opened and {
             "title": opened.title,
             "address": opened.server.address("/operator"),
+            "person": opened.session.snapshot.status["profile"],
             "can_move": opened.session.snapshot.screen["can_move"],
         }
         state = listing() | {"doing": host.doing, "trouble": host.trouble, "findings": host.findings, "open": session}

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -72,9 +72,18 @@ class Logbook:
 
     def observe(self, entry: Observed) -> None:
         """About whoever is in the seat."""
+        recorder, course = self._turn()
+        recorder.note(course, entry.kind, **entry.model_dump())
+
+    def take_back(self, entries: Iterable[Observed]) -> None:
+        recorder, course = self._turn()
+        for entry in entries:
+            recorder.take_back(course, entry.kind, **entry.model_dump())
+
+    def _turn(self) -> tuple[Recorder, Course]:
         if not (self._recorder and self._recorder.course):
             raise InputError(self.trouble or "This session keeps no log, so that cannot be saved.")
-        self._recorder.note(self._recorder.course, entry.kind, **entry.model_dump())
+        return self._recorder, self._recorder.course
 
     def record(self, now: Observation, commands: list[Command], events: list[Event]) -> None:
         recorder = self._recorder

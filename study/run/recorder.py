@@ -92,6 +92,11 @@ class Recorder:
             position = course.last_settled or position
         self._enter(course, kind, position, completes, data)
 
+    def take_back(self, course: Course, kind: str, **data: Any) -> None:
+        """Erase what `note` saved with the same values in this session. For free use, where nothing is audited."""
+        query = "DELETE FROM entries WHERE (participant, session, kind, data) = (?, ?, ?, ?)"
+        self.writer.add((query, (course.participant, self._session, kind, json.dumps(data))))
+
     def amend(self, course: Course, step: Step, answers: dict[str, Any], reason: str) -> None:
         """The first answers stay in the log."""
         data = {"step": step.key, "was": course.answers.get(step.key, {}), "answers": answers, "text": reason}

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from dataclasses import replace
 
 import httpx
 import pytest
@@ -18,6 +19,7 @@ from gazearm import examples
 from gazearm.control.scene import SIMULATED_HEIGHTS, Devices, Scene, save_scene, saved_scene_path
 from gazearm.files import data_folder
 from gazearm.hardware.clock import RealClock
+from gazearm.hardware.dobot.driver import Dobot
 from gazearm.home import host, program
 from gazearm.home.launcher import make_launcher
 from gazearm.people import keepsakes_folder
@@ -50,14 +52,15 @@ def no_devices(monkeypatch):
 
 
 @pytest.fixture
-def home():
-    said = []
+def home(monkeypatch):
+    said, the_host = [], host.Host()
+    monkeypatch.setattr(program, "Host", lambda: the_host)
     thread = threading.Thread(target=program.run_home, args=(0, False, False, said.append), daemon=True)
     thread.start()
     while not said:
         time.sleep(0.01)
     opened = Home(said[0].split()[-1])
-    opened.thread = thread
+    opened.thread, opened.host = thread, the_host
     yield opened
     with contextlib.suppress(httpx.HTTPError):
         opened.ask("Quit")
@@ -100,11 +103,24 @@ def test_a_change_of_person_keeps_the_session_and_other_work_ends_it(home):
     first = home.ask("Play", **PLAY)["go"]
     while (second := home.ask("Play", **PLAY | {"person": "Wren", "activity": ""})["go"]) != first:
         first = second  # it was still compiling
-    assert home.state["open"]["title"] == "The practice table"
+    assert "refused" in home.client.post(home.at("/import"), content=b"not a zip").json()
+    assert home.state["open"]["person"] == "Wren"
     study = home.ask("RunStudy", protocol="pointing", table="", gaze="pointer")["go"]
-    assert home.state["open"] == {"title": "The study pointing", "address": study, "can_move": False}
+    assert home.state["open"] == {"title": "The study pointing", "address": study, "person": "", "can_move": False}
     assert (data_folder() / "studies" / "pointing" / "log.sqlite").exists()
     assert home.ask("CloseSession") == {} and home.state["open"] is None
+
+
+def test_nothing_closes_a_session_whose_arm_holds_something(home, monkeypatch):
+    home.ask("AddPerson", name="Robin")
+    home.ask("Play", **PLAY)
+    state = Dobot.state
+    monkeypatch.setattr(Dobot, "state", lambda arm: replace(state(arm), holding=True))
+    while not home.host.open.session.snapshot.status["arm"]["holding"]:
+        time.sleep(0.02)
+    for action, fields in (("CheckAgain", {}), ("Forget", {"name": "Robin"}), ("SetUp", {"practise": True})):
+        assert "Let go" in home.ask(action, **fields)["refused"]
+    assert home.state["open"] and home.state["people"]
 
 
 def test_what_keeps_a_table_from_opening_is_said_and_the_page_goes_on(home):

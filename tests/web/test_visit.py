@@ -7,15 +7,17 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from gazearm.activities.play.lesson import Lesson
 from gazearm.activities.play.requests import OpenActivity
 from gazearm.activities.setup.guide import GuidedSetup
 from gazearm.activities.study.conductor import Study
+from gazearm.activities.visit import free_use
 from gazearm.activities.visit import requests as asks
 from gazearm.activities.visit.free_use import FreeUse
 from gazearm.activities.visit.visit import Visit
 from gazearm.control.messages import GazeSample, Observation
-from gazearm.control.play.playset import load_playset
-from gazearm.control.scene import SIMULATED_HEIGHTS, Scene, load_scene, save_scene, saved_scene_path
+from gazearm.control.play.playset import load_playset, save_playset, saved_playset_path
+from gazearm.control.scene import SIMULATED_HEIGHTS, Heights, Scene, load_scene, save_scene, saved_scene_path
 from gazearm.gaze.calibration.validation import Region, Validation
 from gazearm.gaze.intent.model import GazeModel
 from gazearm.gaze.profile import Profile, save_profile
@@ -87,6 +89,64 @@ def test_no_two_requests_of_a_session_share_a_name():
     for activity in (FreeUse, GuidedSetup, Study):
         names = [kind.__name__ for kind in requests.IN_EVERY_SESSION + activity.requests]
         assert len(names) == len(set(names))
+
+
+def test_a_slip_can_be_taken_out_of_the_log(visiting):
+    run = visiting(profile="Robin")
+    for request in (
+        *(asks.AddNote(visit=1, text=text) for text in ("About another child", "Laughed")),
+        asks.SetGoal(visit=1, goal="Chooses"),
+        *(asks.Rate(visit=1, score=score) for score in (2, 4, None)),
+        *(asks.SetPrompting(visit=1, level=level) for level in ("physical", None)),
+        asks.RemoveNote(visit=1, text="About another child"),
+    ):
+        assert run.ask(request) is None
+    assert entries(run) == [("Robin", "note", {"text": "Laughed"})] and visit_of(run)["notes"] == ["Laughed"]
+    assert b"another child" not in run.recorder.writer.path.read_bytes()
+
+
+def test_under_the_home_page_nobody_is_logged_while_no_page_is_open(visiting, until, monkeypatch):
+    monkeypatch.setattr(free_use, "_DESERTED_S", 0.2)
+    run = visiting(profile="Robin")
+    run.session.home_address = "the home page"
+    until(lambda: not run.status["recording"])
+    assert "home page" in run.ask(requests.TakeSeat(pseudonym="Robbin"))
+    run.show_page()
+    until(lambda: run.status["recording"])
+
+
+def test_a_real_arm_draws_only_once_the_paper_is_taught_at_its_table(live, real_port, until):
+    table = Scene(heights=Heights(floor_z_mm=-30, pick_z_mm=-10, carry_z_mm=20))
+
+    def prepare(session):
+        session.activity = FreeUse(session, "", table, "draw", load_playset("draw"))
+
+    run = live(table, prepare, arm=real_port.name, no_table_camera=True)
+    run.show_page()
+    assert "corners have not been taught" in run.ask(requests.Start())
+    lesson = Lesson()
+    for x, y in ((180, -60), (180, 60), (280, 60), (280, -60)):
+        taught = lesson.with_corner(load_playset("draw"), table, (x, y, -30.5))
+    save_playset(taught, saved_playset_path("taught"))
+    assert run.ask(OpenActivity(name="taught")) is None
+    assert "not been homed" in run.ask(requests.Start())
+
+
+def test_the_switch_cannot_go_on_from_clear_to_begin_and_a_reload_keeps_a_note(visiting, open_page, until):
+    run = visiting(profile="Robin")
+    run.show_page()
+    page = open_page(run.server.address("/operator"), LAPTOP)
+    page.get_by_label("Note", exact=True).press_sequentially("Laughed")
+    page.reload()
+    expect(page.locator(".visit li span")).to_have_text("Laughed")
+    page.keyboard.press("Space")
+    page.get_by_role("button", name="Clear the stop").press("Enter")
+    expect(page.get_by_role("button", name="Begin")).to_be_visible()
+    page.keyboard.press("Enter")
+    run.ticks_pass()
+    assert "start" not in run.orders
+    run.server.close()
+    expect(page.get_by_text("Laughed")).to_be_hidden()
 
 
 def test_a_note_that_would_be_lost_is_refused(visiting):
@@ -213,7 +273,7 @@ def test_the_console_by_keyboard_shows_what_applies(visiting, open_page, serious
     page.keyboard.type("f")
     expect(page.get_by_label("After a routine")).to_be_visible()
     assert settings_shown() == ["Controls", "Speed", "Dwell", "Choices", "After a routine"]
-    expect(page.locator(".visit li")).to_have_text("=Laughed <i>")
+    expect(page.locator(".visit li span")).to_have_text("=Laughed <i>")
     assert [data for _, _, data in entries(run)][:2] == [{"goal": "Chooses <b>", "score": 3}, {"text": "=Laughed <i>"}]
     for fold in ("Teach a routine", "More settings", "Technical details"):
         tab_to(page.get_by_text(fold))

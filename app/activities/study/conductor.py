@@ -216,6 +216,10 @@ class Study(Activity):
         if self._course.consented:  # nothing of a person is logged before that
             self._session.logbook.begin_segment(self._course)
 
+    async def leave(self) -> None:
+        if self._course:
+            await self._leave()
+
     async def _leave(self) -> None:
         await self._session.seat.change_to(None)
         self._course = self._staging.last = None

@@ -21,6 +21,8 @@ def next_thing(session: Session, visit: Visit, why_nothing_is_offered: str | Non
         return Next("Keep everyone clear until the arm is still.")
     if session.calibrating.under_way:
         return Next("Draw their attention to the picture as it moves.")
+    if arm and arm.holding and not session.controller.supervisor.load_is_known:
+        return Next("The arm still holds something. Take hold of it, then press Let go.")
     if why_nothing_is_offered and arm and arm.homed:
         return Next(why_nothing_is_offered)
     if state is State.RUNNING and visit.time_is_up:

@@ -1,5 +1,6 @@
 """Free use at one table. It owns who is visiting, and which activity they play."""
 
+import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from datetime import date
@@ -10,34 +11,30 @@ from gazearm.activities.play import requests as play
 from gazearm.activities.play.playroom import Playroom, lay_table, set_table_for
 from gazearm.activities.visit import requests as asks
 from gazearm.activities.visit.advice import next_thing
+from gazearm.activities.visit.record import record
 from gazearm.activities.visit.visit import Visit
 from gazearm.control.messages import Event, Observation
 from gazearm.control.play.playset import Playset
 from gazearm.control.safety.states import State
 from gazearm.control.scene import Scene, save_scene, saved_scene_path
 from gazearm.control.scene.editing import changed
-from gazearm.errors import InputError
-from gazearm.files import validated
 from gazearm.live.activity import Activity, Banner, File
-from gazearm.live.chores import next_tick
 from gazearm.live.console import come_to_rest
 from gazearm.live.inputs.pointer import Pointer
 from gazearm.live.last_visit import LastVisit, last_visit, remember
 from gazearm.live.loop import Session
-from gazearm.live.requests import BackToHomePage, Request
+from gazearm.live.requests import BackToHomePage, Request, TakeSeat
 from gazearm.shelves import all_names, path_for_a_copy
 from gazearm.study.log.observations import (
-    MAX_GOAL_LENGTH,
     PROMPTING,
     RATINGS,
-    Note,
     Observed,
     Playing,
-    Prompting,
-    Rating,
 )
 
 _VACANT = "Choose someone on the home page."
+_TIME_IS_UP = "The time is up. O opens the controls."
+_DESERTED_S = 5.0  # with no page open; long enough for a reload
 
 
 class FreeUse(Activity):
@@ -52,7 +49,7 @@ class FreeUse(Activity):
         self._session, self._table_name, self._table = session, table_name, table
         self._playroom = Playroom(session, activity, playset) if playset else None
         self._activities = all_names("activities")
-        self._visits = 0
+        self._visits, self._attended_t = 0, math.inf
         self._visit: Visit | None = None
         self._recalling: Future[LastVisit] | None = None
         self._remembered: tuple[str, str] | None = None  # the table and activity, for this visit
@@ -60,7 +57,13 @@ class FreeUse(Activity):
 
     @property
     def logs_turns(self) -> bool:
-        return self._visit is not None
+        return self._visit is not None and not self._is_deserted
+
+    @property
+    def _is_deserted(self) -> bool:
+        """The operator may have gone back to the home page by the browser, and someone else may sit down."""
+        session = self._session
+        return bool(session.home_address) and session.now.t > self._attended_t + _DESERTED_S
 
     @property
     def _activity(self) -> str:
@@ -71,6 +74,10 @@ class FreeUse(Activity):
 
     def tick(self, now: Observation, events: list[Event]) -> None:
         session = self._session
+        if session.presence.any_open or self._attended_t > now.t:
+            self._attended_t = now.t
+        elif self._is_deserted:
+            session.logbook.end_segment()
         if self._playroom:
             self._playroom.tick(now, events)
         if self._visit and self._visit.person != session.seat.name:
@@ -91,7 +98,7 @@ class FreeUse(Activity):
 
     def _begin_visit(self) -> None:
         session, person = self._session, self._session.seat.name
-        self._visits += 1
+        self._visits, self._attended_t = self._visits + 1, math.inf
         self._visit, self._remembered = Visit(self._visits, person), None
         self._recalling = session.chores.disk.submit(last_visit, person) if person else None
 
@@ -103,10 +110,12 @@ class FreeUse(Activity):
     def why_not(self, request: Request) -> str | None:
         if isinstance(request, asks.AboutVisit) and not (self._visit and self._visit.number == request.visit):
             return "That was about someone who has left the seat, so it was not kept."
+        if isinstance(request, TakeSeat) and self._session.home_address:  # where a slip would make a new person
+            return "Go back to the home page to change person."
         return None if self._visit or isinstance(request, asks.BeginVisit | BackToHomePage) else _VACANT
 
     def why_not_start(self) -> str | None:
-        return None if self._visit else _VACANT
+        return (self._playroom or Activity()).why_not_start() if self._visit else _VACANT
 
     def banner(self) -> Banner | None:
         is_stopped = self._session.controller.supervisor.state is State.STOPPED
@@ -126,8 +135,10 @@ class FreeUse(Activity):
             case asks.SaveObjects():
                 await come_to_rest(self._session)
                 await (self._playroom.save_table() if self._playroom else self._save_objects())
-            case asks.AboutVisit():
-                await self._record(request)
+            case asks.SetTimer(minutes=minutes) if self._visit:
+                self._visit.set_timer(minutes)
+            case asks.AboutVisit() if self._visit:
+                await record(self._session, self._visit, request)
             case _:
                 await (self._playroom or Activity()).carry_out(request)
 
@@ -145,43 +156,17 @@ class FreeUse(Activity):
         self._table_name, self._table = await self._session.chores.do(_save, self._table_name, table), table
         self._session.tell(f"The objects are saved in the table {self._table_name}.")
 
-    async def _record(self, request: asks.AboutVisit) -> None:
-        visit, logbook = self._visit, self._session.logbook
-        assert visit
-        if isinstance(request, asks.SetTimer):
-            visit.set_timer(request.minutes)
-            return
-        if visit.person is None:
-            raise InputError("Type their pseudonym under Profile first, so that this is kept with their progress.")
-        await next_tick()  # by when the log has a turn for them
-        match request:
-            case asks.AddNote(text=text):
-                logbook.observe(note := validated(Note, {"text": text}, "The note"))
-                visit.notes.append(note.text)
-            case asks.SetPrompting(level=level):
-                logbook.observe(Prompting(level=level))
-                visit.prompting = level
-            case asks.SetGoal(goal=goal):
-                if len(goal := goal.strip()) > MAX_GOAL_LENGTH:
-                    raise InputError(f"A goal may have up to {MAX_GOAL_LENGTH} letters. Put the rest in a note.")
-                visit.goal = goal
-                self._session.seat.save_beside(remember, goal=visit.goal)
-            case asks.Rate(score=score):
-                if not visit.goal:
-                    raise InputError("Type the goal first, then rate it.")
-                logbook.observe(Rating(goal=visit.goal, score=score))
-                visit.scores[visit.goal] = score
-
     def panel(self) -> dict[str, Any]:
         visit, playroom = self._visit, self._playroom
-        panel = playroom.panel() if playroom else {"activities": self._activities, "name": ""}
+        panel: dict[str, Any] = playroom.panel() if playroom else {"activities": self._activities, "name": ""}
         if visit:
             advised = next_thing(self._session, visit, playroom.why_nothing_is_offered if playroom else None)
             panel["visit"] = visit.shown() | {"next": advised._asdict()}
-        return panel | {"levels": list(PROMPTING.items()), "ratings": list(RATINGS.items())}
+        return panel | {"table": self._table_name, "levels": list(PROMPTING.items()), "ratings": list(RATINGS.items())}
 
     def overlay(self) -> dict[str, Any]:
-        return self._playroom.overlay() if self._playroom else {}
+        shown = self._playroom.overlay() if self._playroom else {}
+        return shown | {"caption": _TIME_IS_UP} if self._visit and self._visit.time_is_up else shown
 
     def files(self) -> Mapping[str, File]:
         return self._playroom.files() if self._playroom else {}

@@ -19,8 +19,12 @@ class AddNote(AboutVisit):
     text: str
 
 
+class RemoveNote(AboutVisit):
+    text: str
+
+
 class SetPrompting(AboutVisit):
-    level: Level
+    level: Level | None  # None takes back what was recorded
 
 
 class SetGoal(AboutVisit):
@@ -28,7 +32,7 @@ class SetGoal(AboutVisit):
 
 
 class Rate(AboutVisit):
-    score: Score
+    score: Score | None  # None takes the rating back
 
 
 class SetTimer(AboutVisit):
@@ -38,4 +42,4 @@ class SetTimer(AboutVisit):
 class SaveObjects(Request): ...
 
 
-ALL: tuple[type[Request], ...] = (AddNote, SetPrompting, SetGoal, Rate, SetTimer, SaveObjects)
+ALL: tuple[type[Request], ...] = (AddNote, RemoveNote, SetPrompting, SetGoal, Rate, SetTimer, SaveObjects)

@@ -27,7 +27,7 @@ class Visit:
         self.number, self.person = number, person
         self.goal = ""
         self.prompting: Level | None = None
-        self.scores: dict[str, Score] = {}  # by goal
+        self.scores: dict[str, Score | None] = {}  # by goal
         self.notes: list[str] = []
         self._began_t: float | None = None
         self._elapsed_s = 0.0
@@ -89,7 +89,7 @@ class Visit:
             "goal": self.goal,
             "score": self.scores.get(self.goal),
             "prompting": self.prompting,
-            "notes": self.notes[-3:],
+            "notes": self.notes,
         }
 
     def _how_it_goes(self) -> str:

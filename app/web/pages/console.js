@@ -94,6 +94,7 @@ export class Console {
     this.banner.dataset.tone = banner.tone;
     say(this.state, banner.heading);
     say(this.reason, banner.text);
+    this.banner.closest(".console").classList.toggle("cut-off", Boolean(trouble)); // whoever comes next sees nothing of the last
     if (!screen || !status) return;
     this.mirror.style.aspectRatio = screen.view.aspect;
     if (this.mirror.checkVisibility()) drawScreen(this.mirror, this.#link, true);

@@ -1,6 +1,6 @@
 // The home page: the people, the tables, studies, and what the doctor found.
 import { button, card, el, fileButton, folded, refill, row, say } from "./dom.js";
-import { reallyForget, tableLabel, whatToPlay, whichStudy } from "./home_dialogs.js";
+import { mayCheck, reallyForget, tableLabel, whatToPlay, whichStudy } from "./home_dialogs.js";
 
 const POLL_MS = 700;
 const COLOURS = ["#0b7f72", "#2456c8", "#7a3fc4", "#b3471a", "#a8286a", "#3d6b1f"];
@@ -44,7 +44,7 @@ function tile(person) {
     row(last && named(button("Carry on", () => play(last), { className: "primary" }), " with "),
       named(button("Choose", async () => play(await whatToPlay(person, state)), { className: last ? "" : "primary" }), " an activity for "), link("Progress", "progress", " of ")),
     folded("Their data", row(link("Figures as CSV", "figures", " for "), link("Export", "everything", " all that is held on "),
-      named(button("Forget", async () => (await reallyForget(name)) && ask("Forget", { name }, `Forgetting ${name}`), { className: "danger" }), " "))));
+      named(button("Forget", async () => (await reallyForget(name, state.open)) && ask("Forget", { name }, `Forgetting ${name}`), { className: "danger" }), " "))));
 }
 
 function tableRow(table) {
@@ -56,6 +56,8 @@ function tableRow(table) {
 const finding = ({ name, ok, text }) => el("li", {}, el("span", { className: `mark ${ok ? "ok" : "bad"}` }, ok ? "Good" : "Check"), el("span", {}, ok ? name : `${name}. ${text}`));
 const orElse = (rows, text) => (rows.length ? rows : [el("li", { className: "muted" }, text)]);
 
+const stillOpen = ({ title, person, can_move }) => `${title} is still open${person ? `, with ${person} in the seat` : ""}.${can_move ? " Its arm can move, and Space stops it." : ""}`;
+
 function draw() {
   say(news, waiting ? `${[waiting, state?.doing].filter(Boolean).join(". ")}…` : said || state?.trouble || "");
   news.parentElement.classList.toggle("banner", !news.hidden);
@@ -66,7 +68,7 @@ function draw() {
   say(checking, state.doing && !waiting ? `${state.doing}…` : "");
   say(folder, `Everything is kept on this computer, in ${state.folder}`);
   open.hidden = !state.open;
-  refill(open, state.open, () => (state.open ? [el("span", { className: "grow" }, `${state.open.title} is still open${state.open.can_move ? ", and its arm can move. Space stops it." : ", with its arm and cameras."}`),
+  refill(open, state.open, () => (state.open ? [el("span", { className: "grow" }, stillOpen(state.open)),
     el("a", { href: state.open.address }, "Go to its controls"), button("Close it", () => ask("CloseSession"))] : []));
 }
 
@@ -97,7 +99,7 @@ document.body.append(el("div", { className: "console" },
   el("main", {}, card("People", tiles, adding),
     el("div", { className: "columns" },
       card("Tables", tables, row(button("Set up a table", () => begin("SetUp", {})), button("Practise the set-up", () => begin("SetUp", { practise: true })))),
-      card("This computer", findings, checking, row(button("Check again", () => ask("CheckAgain")))),
+      card("This computer", findings, checking, row(button("Check again", async () => (await mayCheck(state.open)) && ask("CheckAgain")))),
       card("Studies", el("p", { className: "muted" }, "A study leads you through a protocol, one participant at a time."),
         row(button("Run a study", () => runStudy()), fileButton("Add a protocol", "A protocol's file", ".toml", addProtocol))))),
   el("footer", {}, folder)));

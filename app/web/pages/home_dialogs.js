@@ -46,6 +46,10 @@ export function whichStudy({ tables, protocols }, protocol) {
   return chosen("Run a study, or go on with it", fields, { protocol });
 }
 
-export const reallyForget = (name) => asked(`Forget ${name}?`, "Forget for good",
+const closes = (open) => open && el("p", {}, `${open.title} will be closed, so a real arm must be homed again.`);
+
+export const mayCheck = (open) => !open || asked("Check the arm and the cameras?", "Check", closes(open));
+
+export const reallyForget = (name, open) => asked(`Forget ${name}?`, "Forget for good",
   el("p", {}, "Their settings, pictures, drawings, notes and all their visits are deleted from this computer. This cannot be undone."),
-  el("p", {}, "To keep a copy, cancel and export first."));
+  el("p", {}, "To keep a copy, cancel and export first."), closes(open));

@@ -48,7 +48,8 @@ export function settingsCard(link) {
   const element = card("Participant", el("div", { className: "fields" }, el("label", {}, el("span", {}, "Profile"), profile), rung, those(true)),
     folded("More settings", el("div", { className: "fields" }, those(false),
       el("div", { className: "wide row" }, el("label", {}, el("span", {}, "Their own picture, to look at"), picture), remove))));
-  element.show = ({ settings, applies, controls, profile: name }) => {
+  element.show = ({ settings, applies, controls, home, profile: name }) => {
+    profile.readOnly = Boolean(home);
     if (controls.length > listed) {
       const longer = controlsField(controls);
       rung.replaceWith(longer);
