@@ -16,7 +16,6 @@ _LOOK_AWAY_S, _FIRM_LOOK_AWAY_S = 0.3, 2.5
 _STEADY = 0.03  # in screens: gaze that scatters less than this never wanders off by itself
 # Real webcam gaze stays off by itself for up to about a second, and for longer the more it scatters.
 _WANDER_S, _WANDER_S_A_SCREEN = 1.1, 9.0
-_NO_WANDER_S = 0.15
 _REACH_SCATTERS = 3.0
 _REACH = (0.1, 0.29)  # least and most, as shares of the screen
 _ACROSS = 0.55
@@ -47,13 +46,9 @@ class _Look:
         """How long the gaze must be away for that not to be the tracker's wander."""
         if self.is_steady:
             return _LOOK_AWAY_S
-        assumed_s = max(_WANDER_S, _WANDER_S_A_SCREEN * self._scatter)
         if self._away_at == ELSEWHERE:  # which is where a tracker's wildest samples land
             return _FIRM_LOOK_AWAY_S
-        # Less need be assumed of a whole hold that never wandered, once the gaze goes to the table.
-        if self.lasted_s >= MAX_HOLD_S and self._away_at == REST and self._longest_wander_s < _NO_WANDER_S:
-            assumed_s = max(_LOOK_AWAY_S, _WANDER_S_A_SCREEN * self._scatter / 2)
-        return min(max(assumed_s, 2 * self._longest_wander_s), _FIRM_LOOK_AWAY_S)
+        return min(max(_WANDER_S, _WANDER_S_A_SCREEN * self._scatter, 2 * self._longest_wander_s), _FIRM_LOOK_AWAY_S)
 
     @property
     def was_only_a_start(self) -> bool:

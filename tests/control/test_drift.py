@@ -248,6 +248,14 @@ def test_a_tracker_that_wanders_or_is_misread_at_first_earns_no_second_hold(trac
     assert stare_s(Condition(load_person("steady")), traces[person], 700_000 + person) < 7
 
 
+def test_a_brief_wander_onto_the_table_after_a_hold_does_not_renew_it(run, travel):
+    seated = Seated(speed_mm_s=15, adapt=False)
+    rig, arrow = seated.rig, seated.rig.arrow(0, 1)
+    assert travel(run(rig, lambda: seated.look(arrow), 6.6)) > 50
+    run(rig, lambda: seated.look(rig.rest), 0.6)
+    assert travel(run(rig, lambda: seated.look(arrow), 4)) == 0
+
+
 def test_point_does_not_become_steering_when_a_shift_takes_away_up_and_down(run, travel):
     seated = Seated(mode="point")
     seated.shift, rig = SHIFTS["flattened"], seated.rig
