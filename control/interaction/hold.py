@@ -18,6 +18,7 @@ _STEADY = 0.03  # in screens: gaze that scatters less than this never wanders of
 _WANDER_S, _WANDER_S_A_SCREEN = 1.1, 9.0
 _REACH_SCATTERS = 3.0
 _REACH = (0.1, 0.29)  # least and most, as shares of the screen
+_TABLE = 0.3  # from the middle of the screen
 _ACROSS = 0.55
 _STARE_AWAY_SHARE = 0.22
 _SETTLES_S = 1.5
@@ -91,9 +92,12 @@ class _Idle(_Look):
     """Where the gaze settled just after a hold began. It is not read as an arrow, but it may be meant for one."""
 
     def goes_on_as(self, label: str, gaze: ScreenPoint, spread: ScreenPoint) -> _Look:
-        """The hold that begins now. It is as old as this look, unless the gaze has moved."""
-        is_near = self._label != REST and self.is_within(_REACH[1], gaze)
-        return _Look(label, 0.0, spread, self.lasted_s if is_near or not self._is_far(gaze, spread) else 0.0)
+        """The hold that begins now. It is as old as this look, unless the gaze has moved or was on the table."""
+        if self._label == REST:
+            is_same = not (self._is_far(gaze, spread) or self.is_within(_TABLE, CENTRE))
+        else:
+            is_same = self.is_within(_REACH[1], gaze)
+        return _Look(label, 0.0, spread, self.lasted_s if is_same else 0.0)
 
 
 class _Stare(_Look):

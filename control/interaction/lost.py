@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazearm.control.interaction.engagement import MEANT_S, Engagement
+from gazearm.control.interaction.engagement import Engagement
 from gazearm.control.interaction.layout import CENTRE
 from gazearm.control.interaction.selection import Moment
 from gazearm.gaze.intent.decoder import MIN_SPREAD, OFF_SCREEN_MARGIN, IntentDecoder
@@ -83,10 +83,10 @@ class Lostness:
     def forget(self) -> None:
         self._fruitless.clear()
 
-    def is_stuck_on_hold(self, now: Moment, spent: bool, reaction_s: float, roaming: float) -> bool:
+    def is_stuck_on_hold(self, now: Moment, spent: bool, reaction_s: float) -> bool:
         """Whether a look goes on after its hold has ended. With unsteady gaze, a look away may well go unnoticed."""
         self._spent_s = max(self._spent_s + (1 if spent else -1) * now.watching_s, 0.0)
-        return self._spent_s > self._spent_patience * (reaction_s + _SPENT_S + roaming * MEANT_S)
+        return self._spent_s > self._spent_patience * (reaction_s + _SPENT_S)
 
     def suspect(
         self,

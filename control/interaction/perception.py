@@ -146,8 +146,7 @@ class Perception:
         """Call in each tick in which a look ought to get something done. It may begin a cue."""
         if self.cue or not self.model.anchors:
             return
-        is_spent = hold_is_over and not now.barred
-        if self._lostness.is_stuck_on_hold(now, is_spent, self.model.reaction_s, self.engagement.roaming):
+        if self._lostness.is_stuck_on_hold(now, hold_is_over and not now.barred, self.model.reaction_s):
             # Even with learning turned off, following a cue shows that they have looked away.
             self._begin_cue(now.t, CENTRE, expected().controls)
         elif self._learns:

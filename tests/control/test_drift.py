@@ -146,12 +146,12 @@ def test_someone_who_ignores_the_cue_is_asked_less_and_less(run):
 
 def test_someone_who_only_watches_is_asked_less_than_once_a_minute(run, travel):
     cues, travel_mm = 0, 0.0
-    for seed in range(4):
+    for seed in range(12):
         seated = Seated(seed)
         seated.shift, watcher = lambda u, v: (u + 0.06, v + 0.1), Watcher(seated.rig, seed)
         travel_mm += travel(run(seated.rig, lambda: seated.look(watcher.look()), 60))  # noqa: B023
         cues += seated.events.count("cued")
-    assert cues < 4 and travel_mm < 4 * 20
+    assert cues < 12 and travel_mm < 12 * 20
 
 
 @pytest.mark.parametrize("beside", [(1.2, 0.5), (1.5, 0.6), (-0.3, 0.8)])
