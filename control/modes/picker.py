@@ -53,7 +53,8 @@ class Picker:
     def _begin(self, is_biased: bool) -> None:
         self._belief, self._looks, self.view = self._prior, 0, self._overview
         self._biases = np.zeros_like(self._candidates)  # what the looks so far say, were each candidate the one
-        self._bias_variance = _BIAS_SD**2 * (is_biased and bool(self._model().anchors))
+        # Objects can be told apart whatever the bias. A free place would never be known closely enough.
+        self._bias_variance = _BIAS_SD**2 * bool(is_biased and self._object_count and self._model().anchors)
 
     def take(self, gaze: ScreenPoint) -> Point | None:
         """Weigh one steady look at the present view. Gives the choice, or None after changing the view."""
@@ -80,7 +81,7 @@ class Picker:
             x, y = self._candidates[best] if best < self._object_count else self._mean(belief * near)
             return float(x), float(y)
         if self._looks >= _MAX_LOOKS:
-            self._begin(is_biased=True)
+            self._begin(is_biased=best < self._object_count)
         else:
             self.view = self._around(belief)
         return None

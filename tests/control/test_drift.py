@@ -256,6 +256,11 @@ def test_a_brief_wander_onto_the_table_after_a_hold_does_not_renew_it(run, trave
     assert travel(run(rig, lambda: seated.look(arrow), 4)) == 0
 
 
+@pytest.mark.parametrize("seed", [500_005, 500_017])
+def test_coarse_gaze_that_is_slow_to_point_at_a_free_place_gets_there(seed):
+    assert run_trial(Condition(load_person("impaired"), Settings(mode="point"), "fetch", limit_s=120), seed).arrived
+
+
 def test_point_does_not_become_steering_when_a_shift_takes_away_up_and_down(run, travel):
     seated = Seated(mode="point")
     seated.shift, rig = SHIFTS["flattened"], seated.rig
