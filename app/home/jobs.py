@@ -65,16 +65,25 @@ class Jobs:
             return {"said": f"{import_person(content)} has been brought in."}
 
     def add_protocol(self, file_name: str, content: bytes) -> Answer:
+        from gazearm.sessions import study_log_path
         from gazearm.study.design.protocol import load_protocol
+        from gazearm.study.log.reader import open_log
 
         name = re.sub(r"\W+", "-", Path(file_name).stem.lower()).strip("-")[:60] or "study"
         path = saved_path("protocols", name)
         with files.draft_beside(path) as draft:
             files.write_atomically(draft, content)
             try:
-                load_protocol(draft)
+                design = load_protocol(draft)
             except InputError as error:
                 raise InputError(str(error).replace(str(draft), file_name)) from error
+            if study_log_path(name).exists():
+                with open_log(study_log_path(name)) as log:
+                    if log.protocol and (changes := design.changes_from(log.protocol)):
+                        raise InputError(
+                            f"The study {name} has begun with another {', '.join(changes)}, and its protocol is kept. "
+                            "To begin another study, rename your file."
+                        )
             draft.replace(path)
         return {"said": f"The protocol {name} is ready to run.", "protocol": name}
 

@@ -25,6 +25,8 @@ from gazearm.home.launcher import make_launcher
 from gazearm.people import keepsakes_folder
 from gazearm.sim.firmware.firmware import Firmware
 from gazearm.sim.firmware.ports import PtyPort
+from gazearm.study.design.protocol import load_protocol
+from gazearm.study.log.reader import create_log
 
 COMMAND = [sys.executable, "-u", "-m", "gazearm", "--no-browser"]
 PLAY = {"person": "Robin", "table": "", "activity": "fetch", "gaze": "pointer"}
@@ -137,6 +139,8 @@ def test_a_protocol_is_added_only_if_it_can_be_read(home):
 
     assert added(examples.find("pointing", "protocols").read_bytes())["protocol"] == "my-study"
     assert "My Study.toml is not valid TOML" in added(b"title = ")["refused"]
+    create_log(data_folder() / "studies/my-study/log.sqlite", load_protocol("pointing"))
+    assert "rename your file" in added(examples.find("reach-study", "protocols").read_bytes())["refused"]
     assert "limit" in added(b"#" * 2_000_000)["refused"]
     assert [path.name for path in (data_folder() / "protocols").iterdir()] == ["my-study.toml"]
     assert "my-study" in home.state["protocols"]

@@ -25,12 +25,7 @@ from gazearm.live.last_visit import LastVisit, last_visit, remember
 from gazearm.live.loop import Session
 from gazearm.live.requests import BackToHomePage, Request, TakeSeat
 from gazearm.shelves import all_names, path_for_a_copy
-from gazearm.study.log.observations import (
-    PROMPTING,
-    RATINGS,
-    Observed,
-    Playing,
-)
+from gazearm.study.log.observations import PROMPTING, RATINGS, Observed, Playing
 
 _VACANT = "Choose someone on the home page."
 _TIME_IS_UP = "The time is up. O opens the controls."
