@@ -19,6 +19,8 @@ from gazearm.hardware.dobot.driver import Dobot
 from gazearm.sim.firmware.firmware import Firmware
 from gazearm.sim.firmware.ports import PtyPort
 
+REHEARSING = ("UseCameras", {"gaze": "pointer", "table": None}), ("Turn", {"to": "stop"}), ("EmergencyStop", {})
+HOMING = ("Clear", {}), ("Home", {"everyone_is_clear": True})
 needs_pty = pytest.mark.skipif(os.name != "posix", reason="needs a pty")
 
 
@@ -75,11 +77,11 @@ def test_however_a_session_is_ended_the_homing_sweep_stops_first(command, ending
                 host, token = next(m for line in session.stdout if (m := re.search(r"//(.+)/\?(\S+)", line))).groups()
                 with connect(f"ws://{host}/socket/operator?{token}", max_queue=None) as page:
                     while not firmware.moving:
-                        for action, fields in (("Clear", {}), ("Home", {"everyone_is_clear": True})):
+                        for action, fields in [*(REHEARSING if command == ["setup"] else ()), *HOMING]:
                             page.send(json.dumps({"action": action, "fields": fields}))
-                        for _ in range(30):
-                            page.send(beat)
-                            time.sleep(0.02)
+                            for _ in range(20):
+                                page.send(beat)
+                                time.sleep(0.02)
                     session.send_signal(getattr(signal, ending))
                     assert session.wait(30) == 0
             finally:

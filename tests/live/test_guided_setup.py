@@ -27,7 +27,7 @@ from gazearm.live.inputs.pointer import Pointer
 from gazearm.live.inputs.table import TableSource
 from gazearm.live.loop import Session
 from gazearm.live.presence import Heard, Heartbeat, Opened, Page
-from gazearm.live.requests import Clear, EmergencyStop, Home, Leave, Pause, Start
+from gazearm.live.requests import BackToHomePage, Clear, EmergencyStop, Home, Pause, Start
 from gazearm.sim.clock import VirtualClock
 from gazearm.sim.firmware.firmware import Firmware
 from gazearm.sim.firmware.ports import MemoryPort
@@ -286,7 +286,7 @@ def test_an_unfinished_change_is_offered_for_its_own_table_and_can_be_discarded(
     assert start("empty").panel["step"] == "layout" and start().panel["offer"]["reopened"] == "room"
     start().do(asked.Postpone(), asked.Turn(to="cameras"))
     operator = start("room")
-    assert operator.ask(Leave()) is None  # the way back to the home page is open
+    assert operator.ask(BackToHomePage()) is None  # the way back to the home page is open
     operator = start("room")
     operator.do(asked.Discard())
     assert operator.session.controller.scene == room and start("room").panel["step"] == "layout"
