@@ -105,7 +105,8 @@ def cameras() -> str:
                 faults.append(str(error))
         for camera in opened:
             camera.next(webcams.FIRST_FRAME_S)
-        time.sleep(_WATCH_S)
+        if opened:
+            time.sleep(_WATCH_S)
         for camera in opened:
             rate = f"{camera.fps:.0f} frames a second"
             if problem := camera.problem(time.perf_counter()):

@@ -51,7 +51,8 @@ def make_outputs_again(log_path: Path) -> None:
 
     for path, options in outputs.made_from(log_path).items():
         try:
-            outputs.make_again(log_path, path, options)
+            with progress_bar() as progress:
+                outputs.make_again(log_path, path, options, progress)
         except InputError as error:
             typer.echo(f"{path} may still hold their data, so delete it or make it again. {error}")
         else:

@@ -10,7 +10,7 @@ import tomli_w
 
 from gazearm.control.interaction.layout import Layout
 from gazearm.study.analysis import results
-from gazearm.study.analysis.effects import MOST_TRIALS_PAIRED, tested_factors
+from gazearm.study.analysis.factors import MOST_TRIALS_PAIRED, tested_factors
 from gazearm.study.analysis.results import Row
 from gazearm.study.design.protocol import Protocol
 from gazearm.study.log.reader import Log

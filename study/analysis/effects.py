@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from gazearm.study.analysis.contrasts import Contrast, pairwise
+from gazearm.study.analysis.factors import MOST_TRIALS_PAIRED, tested_factors
 from gazearm.study.anova import Anova, Effect, NoTest, complete_cells, mixed_anova
 from gazearm.study.design.protocol import Protocol
 
 ALPHA = 0.05
 FEW = 5  # a smaller group gets a word of caution
-MOST_TRIALS_PAIRED = 6
 
 
 @dataclass(frozen=True)
@@ -35,16 +35,6 @@ def analysed_times(counted: pd.DataFrame, choices: Choices) -> pd.DataFrame:
     if choices.drop_timeouts:
         return counted[~timed_out]
     return counted.assign(time_s=counted.time_s.mask(timed_out, counted.time_limit_s))
-
-
-def tested_factors(protocol: Protocol) -> list[dict[str, int]]:
-    """For each ANOVA, the main one first, its repeated factors and their numbers of levels."""
-    conditions, counts = protocol.conditions, {condition.measured for condition in protocol.conditions}
-    main = {name: len({each.levels[name] for each in conditions}) for name in protocol.factors}
-    main = main or {"condition": len(conditions)}
-    if not (main := {name: count for name, count in (main | {"visit": protocol.visits}).items() if count > 1}):
-        return [{"trial": conditions[0].measured}]
-    return [main, {"trial": conditions[0].measured}] if len(counts) == 1 and counts != {1} else [main]
 
 
 def cell_times(protocol: Protocol, counted: pd.DataFrame, groups: dict[str, str], choices: Choices) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from gazearm.errors import InputError
 from gazearm.files import data_folder, write_atomically
 from gazearm.study.analysis.dictionary import COLUMNS
 from gazearm.study.log.reader import export_folder, open_log
+from gazearm.study.progress import Progress, no_progress
 
 
 def remember(log_path: Path, output: Path, options: dict[str, Any]) -> None:
@@ -59,17 +60,17 @@ def remove(output: Path) -> None:
         output.rmdir()
 
 
-def make_again(log_path: Path, output: Path, options: dict[str, Any]) -> None:
-    from gazearm.study.analysis.effects import Choices
+def make_again(log_path: Path, output: Path, options: dict[str, Any], progress: Progress = no_progress) -> None:
     from gazearm.study.analysis.export import export
 
     with open_log(log_path) as log:
         if output.suffix.lower() in (".html", ".htm") and "share" not in options:
+            from gazearm.study.analysis.effects import Choices
             from gazearm.study.analysis.report import write_report
 
-            write_report(log, output, Choices(**options))
+            write_report(log, output, Choices(**options), progress)
         else:
-            export(log, output, **options)
+            export(log, output, progress, **options)
 
 
 def _notes() -> Iterator[tuple[Path, Path, Path, dict[str, Any]]]:

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import special
 
 from gazearm.errors import InputError
-from gazearm.study.analysis.effects import ALPHA, Choices, cell_times, tested_factors
+from gazearm.study.analysis.effects import ALPHA, Choices, cell_times
+from gazearm.study.analysis.factors import tested_factors
 from gazearm.study.anova import Floats, NoTest, Stratum, complete_cells, terms
 from gazearm.study.design.protocol import Protocol
 

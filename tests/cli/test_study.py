@@ -43,6 +43,7 @@ import sys
 from gazearm.cli.main import app
 for command in ("export", "report"):
     app(["study", command, {str(example[0])!r}, "--out", {str(tmp_path)!r}], standalone_mode=False)
+    assert command == "report" or not {{"pandas", "scipy.stats"}} & set(sys.modules)
 assert not {{"numba", "mediapipe"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
