@@ -40,6 +40,9 @@ class Jobs:
 
                 with self._changing_people:
                     return {"said": _result(host.do(lambda: forget(name)))}
+            case asks.RemoveNotes():
+                with self._changing_people:
+                    return {"said": _result(host.do(partial(_remove_notes, request)))}
             case asks.Play():
                 return {"go": self._play(request)}
             case asks.SetUp():
@@ -57,12 +60,15 @@ class Jobs:
                 host.quit()
         return {}
 
-    def import_person(self, content: bytes) -> Answer:
-        from gazearm.study.term.archive import import_person
+    def import_person(self, content: bytes, name: str | None) -> Answer:
+        from gazearm.study.term.archive import Namesake, import_person
 
         self.pause()
         with self._changing_people:
-            return {"said": f"{import_person(content)} has been brought in."}
+            try:
+                return {"said": f"{import_person(content, name)} has been brought in."}
+            except Namesake as error:
+                return {"namesake": error.name}
 
     def add_protocol(self, file_name: str, content: bytes) -> Answer:
         from gazearm.sessions import study_log_path
@@ -158,6 +164,13 @@ def _add_person(name: str) -> str:
     if not file.is_new:
         raise InputError(f"There is already someone called {file.as_opened.name}. Choose another pseudonym.")
     return f"{file.as_opened.name} has been added."
+
+
+def _remove_notes(request: asks.RemoveNotes) -> str:
+    from gazearm.study.term.notes import DatedNote, remove_notes
+
+    count = remove_notes(request.name, {DatedNote(*note) for note in request.notes})
+    return f"Removed {count} note{'s' * (count != 1)}. Pages and exports that were saved earlier are not changed."
 
 
 def _can_go_on(opened: OpenSession, request: asks.Play) -> bool:

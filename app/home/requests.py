@@ -1,5 +1,6 @@
 """What the home page may ask. Each is posted as JSON, with its class's name as `action`."""
 
+from datetime import date
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
@@ -19,6 +20,12 @@ class AddPerson(_Asked):
 class Forget(_Asked):
     action: Literal["Forget"]
     name: str
+
+
+class RemoveNotes(_Asked):
+    action: Literal["RemoveNotes"]
+    name: str
+    notes: list[tuple[date, str]]
 
 
 class Play(_Asked):
@@ -46,5 +53,5 @@ class Simple(_Asked):
     action: Literal["EmergencyStop", "CheckAgain", "CloseSession", "Quit"]
 
 
-Asked = AddPerson | Forget | Play | SetUp | RunStudy | Simple
+Asked = AddPerson | Forget | RemoveNotes | Play | SetUp | RunStudy | Simple
 FROM_PAGE: TypeAdapter[Asked] = TypeAdapter(Annotated[Asked, Field(discriminator="action")])

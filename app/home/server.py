@@ -47,10 +47,11 @@ class HomeServer(LoopbackServer):
         }
         state = listing() | {"doing": host.doing, "trouble": host.trouble, "findings": host.findings, "open": session}
         self.heard_t = time.monotonic()
-        return Response(pydantic_core.to_json(state), media_type="application/json")
+        return _json(state)
 
     def _about_person(self, request: Request) -> Response:
         from gazearm.study.term.archive import export_person
+        from gazearm.study.term.notes import removable_notes
         from gazearm.study.term.page import progress_csv, progress_page
 
         what, name = request.path_params["what"], request.query_params.get("name", "")
@@ -58,6 +59,8 @@ class HomeServer(LoopbackServer):
         try:
             if what == "figures":
                 return _download(progress_csv(name), f"{name} progress.csv", "text/csv")
+            if what == "notes":
+                return _json(removable_notes(name))
             if what == "everything":
                 return _download(export_person(name), f"{name}.zip", "application/zip")
             return Response(
@@ -73,8 +76,8 @@ class HomeServer(LoopbackServer):
             raise InputError("That is not a request that gazearm knows. Reload the page.") from error
         return self._jobs.carry_out(asked)
 
-    def _import(self, _: Request, body: bytes) -> Answer:
-        return self._jobs.import_person(body)
+    def _import(self, request: Request, body: bytes) -> Answer:
+        return self._jobs.import_person(body, request.query_params.get("name"))
 
     def _protocol(self, request: Request, body: bytes) -> Answer:
         return self._jobs.add_protocol(request.query_params.get("name", ""), body)
@@ -91,6 +94,10 @@ def _posted(answer: Callable[[Request, bytes], Answer], most_bytes: int) -> Call
             return JSONResponse({"refused": str(error)}, 400)
 
     return route
+
+
+def _json(content: object) -> Response:
+    return Response(pydantic_core.to_json(content), media_type="application/json")
 
 
 def _download(content: bytes, file_name: str, media_type: str) -> Response:

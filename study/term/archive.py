@@ -26,6 +26,16 @@ if TYPE_CHECKING:
     from gazearm.gaze.profile import Profile
 
 
+class Namesake(InputError):
+    def __init__(self, name: str) -> None:
+        self.name = name
+        super().__init__(
+            f"Nothing was imported, because there is already a {name} here, who has no visit in common with the "
+            f"archive and may be someone else. Forget the {name} who is here, or import the archive under "
+            "another name with 'gazearm person import FILE --as NAME'."
+        )
+
+
 def export_person(name: str) -> bytes:
     held, file = holdings(name), io.BytesIO()
     held.refuse_unknown()
@@ -147,8 +157,4 @@ def _refuse_namesake(held: Holdings, here: Index, logs: list[Path], profile: "Pr
     has_visits = bool(here.segments or here.entries)
     is_same = here.overlaps(theirs) if has_visits else load_profile(held.name) in (None, profile)
     if not is_same:
-        raise InputError(
-            f"Nothing was imported, because there is already a {held.name} here, who has no visit in common with the "
-            f"archive and may be someone else. Forget the {held.name} who is here, or import the archive under "
-            "another name with 'gazearm person import FILE --as NAME'."
-        )
+        raise Namesake(held.name)

@@ -6,6 +6,7 @@ import json
 import shutil
 import sqlite3
 import zipfile
+from datetime import date
 
 import pytest
 
@@ -21,6 +22,7 @@ from gazearm.study.log.withdrawal import withdraw
 from gazearm.study.run import replay
 from gazearm.study.term.archive import export_person, import_person
 from gazearm.study.term.forgetting import forget
+from gazearm.study.term.notes import DatedNote, removable_notes, remove_notes
 from gazearm.study.term.page import Record, progress_csv, progress_page
 
 # Each person's name, and what else is only theirs: from the first release's log, and from the sessions below.
@@ -127,6 +129,30 @@ def test_a_namesake_is_never_merged(two_people, elsewhere):
     assert import_person(archive, "Zoë") == load_profile("zoë").name == "Zoë"
     assert progress_csv("Zoë") == figures.replace(b"Quokka", "Zoë".encode())
     assert not Record.of("quokka").visits
+
+
+def test_a_note_is_removed_from_every_copy_of_its_log_and_the_rest_stay(two_people):
+    shutil.copy(data_folder() / "logs" / "1.sqlite", data_folder() / "logs" / "copy.sqlite")
+    later, earlier = (DatedNote(date(2026, 9, day), "loves marmalade") for day in (15, 8))
+    others, tallies = progress_page("Wombat"), [visit.tally for visit in Record.of("Quokka").visits]
+    assert removable_notes("quokka") == [later, earlier]
+    assert remove_notes("Wombat", [earlier]) == 0
+    assert remove_notes("Quokka", [earlier]) == 1
+    visits = Record.of("Quokka").visits
+    assert [visit.notes for visit in visits[:2]] == [[], [later.text]]
+    assert ([visit.tally for visit in visits], progress_page("Wombat")) == (tallies, others)
+    assert remove_notes("Quokka", [later, earlier]) == 1
+    assert not found([later.text], stored())
+
+
+def test_a_study_keeps_its_notes(real_study):
+    with open_log(real_study) as log, log.db:
+        noted = "SELECT session, participant, t, 'note', '{\"text\": \"Sneezed\"}' FROM entries LIMIT 1"
+        name = log.db.execute(noted).fetchone()[1]
+        log.db.execute(f"INSERT INTO entries (session, participant, t, kind, data) {noted}")
+    (visit,) = Record.of(name).visits
+    assert (removable_notes(name), remove_notes(name, [DatedNote(visit.day, "Sneezed")])) == ([], 0)
+    assert "Sneezed" in progress_page(name)
 
 
 def test_an_archive_that_was_unzipped_and_zipped_again_is_the_same(two_people, elsewhere):

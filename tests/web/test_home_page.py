@@ -153,4 +153,26 @@ def test_two_people_each_carry_on_after_a_restart(open_page, until, serious_faul
         page.get_by_label("A file that gazearm exported").set_input_files(tmp_path / "Robin.zip")
         expect(page.get_by_role("button", name="Carry on with Robin")).to_be_visible()
         assert progress_of(page, "Robin") == shown["Robin"]
+
+        tab_to(page.get_by_text("Their data").first)
+        page.keyboard.press("Enter")
+        by_keyboard("Remove notes on Robin")
+        tab_to(page.get_by_role("checkbox", name="Laughed at the tower"))
+        page.keyboard.press("Space")
+        assert serious_faults(page) == []
+        by_keyboard("Remove the ticked notes")
+        expect(page.get_by_text("Removed 1 note.")).to_be_visible()
+        assert "Laughed" not in progress_of(page, "Robin")
+
+        by_keyboard("Forget Robin")
+        by_keyboard("Forget for good")
+        expect(page.get_by_role("heading", name="Robin", exact=True)).to_be_hidden()
+        page.get_by_label("Someone new").fill("Robin")
+        by_keyboard("Add")
+        expect(page.get_by_text("Robin has been added")).to_be_visible()
+        page.get_by_label("A file that gazearm exported").set_input_files(tmp_path / "Robin.zip")
+        page.get_by_label("Import them under this pseudonym").fill("Finch")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("button", name="Carry on with Finch")).to_be_visible()
+        assert progress_of(page, "Finch") == shown["Robin"].replace("Robin", "Finch")
         by_keyboard("Quit")

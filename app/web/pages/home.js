@@ -1,6 +1,6 @@
 // The home page: the people, the tables, studies, and what the doctor found.
 import { button, card, el, fileButton, folded, refill, row, say } from "./dom.js";
-import { mayCheck, reallyForget, tableLabel, whatToPlay, whichStudy } from "./home_dialogs.js";
+import { anotherName, dayLabel, mayCheck, notesToRemove, reallyForget, tableLabel, whatToPlay, whichStudy } from "./home_dialogs.js";
 
 const POLL_MS = 700;
 const COLOURS = ["#0b7f72", "#2456c8", "#7a3fc4", "#b3471a", "#a8286a", "#3d6b1f"];
@@ -30,6 +30,22 @@ async function post(where, body, meanwhile) {
 const ask = (action, fields, meanwhile = "Working") => post(address("/ask"), JSON.stringify({ action, ...fields }), meanwhile);
 const begin = (action, fields) => fields && ask(action, fields, "Getting ready");
 
+async function removeNotes(name) {
+  const response = await fetch(address("/person/notes", name));
+  say(notice, response.ok ? "" : await response.text());
+  if (!response.ok) return;
+  const all = await response.json();
+  if (!all.length) return say(notice, `There are no notes on ${name} to remove. A study's notes stay in its log.`);
+  const notes = await notesToRemove(name, all, state.open);
+  if (notes.length) ask("RemoveNotes", { name, notes });
+}
+
+async function importPerson(file, name) {
+  const taken = (await post(address("/import", name), file, "Importing"))?.namesake;
+  const another = taken && (await anotherName(taken));
+  if (another) importPerson(file, another);
+}
+
 function tile(person) {
   const { name, day, last } = person;
   const play = (what) => what && begin("Play", { person: name, table: what.table, activity: what.activity, gaze: what.gaze });
@@ -37,13 +53,14 @@ function tile(person) {
   const link = (text, what, label) => named(el("a", { href: address(`/person/${what}`, name), target: "_blank" }, text), label);
   const initial = el("span", { className: "initial", ariaHidden: "true" }, [...name][0].toUpperCase());
   initial.style.background = COLOURS[[...name].reduce((sum, letter) => sum + letter.codePointAt(0), 0) % COLOURS.length];
-  const when = day && new Date(`${day}T12:00`).toLocaleDateString(undefined, { day: "numeric", month: "long" });
+  const when = day && dayLabel(day);
   const what = last && `${last.activity || "moving objects"} at ${last.table || "the practice table"}`;
   return el("li", { className: "tile" },
     el("div", { className: "who" }, initial, el("div", {}, el("h3", {}, name), el("p", { className: "muted" }, [when, what].filter(Boolean).join(": ") || "Choose what they will do"))),
     row(last && named(button("Carry on", () => play(last), { className: "primary" }), " with "),
       named(button("Choose", async () => play(await whatToPlay(person, state)), { className: last ? "" : "primary" }), " an activity for "), link("Progress", "progress", " of ")),
     folded("Their data", row(link("Figures as CSV", "figures", " for "), link("Export", "everything", " all that is held on "),
+      named(button("Remove notes", () => removeNotes(name)), " on "),
       named(button("Forget", async () => (await reallyForget(name, state.open)) && ask("Forget", { name }, `Forgetting ${name}`), { className: "danger" }), " "))));
 }
 
@@ -83,7 +100,7 @@ async function refresh() {
 
 const pseudonym = el("input", { maxLength: 40, required: true, autocomplete: "off", placeholder: "Such as P01" });
 const adding = el("form", { className: "row" }, el("label", {}, el("span", {}, "Someone new, by a pseudonym"), pseudonym), el("button", {}, "Add"), el("span", { className: "grow" }),
-  fileButton("Import someone", "A file that gazearm exported", ".zip", (file) => post(address("/import"), file, "Importing")));
+  fileButton("Import someone", "A file that gazearm exported", ".zip", importPerson));
 adding.onsubmit = async (event) => {
   event.preventDefault();
   if (await ask("AddPerson", { name: pseudonym.value })) pseudonym.value = "";

@@ -50,6 +50,22 @@ const closes = (open) => open && el("p", {}, `${open.title} will be closed, so a
 
 export const mayCheck = (open) => !open || asked("Check the arm and the cameras?", "Check", closes(open));
 
+export const dayLabel = (day) => new Date(`${day}T12:00`).toLocaleDateString(undefined, { day: "numeric", month: "long" });
+
+// Resolves to the notes that were ticked.
+export async function notesToRemove(name, notes, open) {
+  const boxes = notes.map(() => el("input", { type: "checkbox" }));
+  const lines = notes.map(([day, text], index) => el("label", {}, boxes[index], el("b", {}, dayLabel(day)), text));
+  const agreed = await asked(`Notes on ${name}`, "Remove the ticked notes", el("div", { className: "notes" }, lines), el("p", {}, "This cannot be undone."), closes(open));
+  return notes.filter((_, index) => agreed && boxes[index].checked);
+}
+
+export async function anotherName(taken) {
+  const name = el("input", { maxLength: 40, required: true, autocomplete: "off" });
+  const why = el("p", {}, `The ${taken} who is here has no visit in common with this file, and may be someone else.`);
+  return (await asked(`There is already a ${taken}`, "Import", why, el("label", {}, el("span", {}, "Import them under this pseudonym"), name))) && name.value;
+}
+
 export const reallyForget = (name, open) => asked(`Forget ${name}?`, "Forget for good",
   el("p", {}, "Their settings, pictures, drawings, notes and all their visits are deleted from this computer. This cannot be undone."),
   el("p", {}, "To keep a copy, cancel and export first."), closes(open));
