@@ -1,6 +1,7 @@
 """The `gazearm` command."""
 
 import io
+import os
 import sys
 
 import typer
@@ -29,6 +30,8 @@ app.add_typer(study.app, name="study")
 
 
 def main() -> None:
+    # Our matrices are small, and on a busy computer the library's threads make a calibration several times slower.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would write a redirected η or an accent in its code page
         sys.stdout.reconfigure(encoding="utf-8")
     try:

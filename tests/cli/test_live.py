@@ -177,6 +177,12 @@ def test_help_loads_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
+def test_the_matrix_library_is_kept_to_one_thread(monkeypatch):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    code = "import os, gazearm.cli.main as m; m.app = lambda: print(os.environ['OPENBLAS_NUM_THREADS']); m.main()"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "1"
+
+
 def test_an_empty_scene_is_not_taken_for_an_empty_table(refusal, tmp_path):
     (tmp_path / "table.toml").write_text("\n")
     assert "is empty" in refusal("run", "--scene", tmp_path / "table.toml")
