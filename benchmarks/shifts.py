@@ -33,6 +33,7 @@ TO_TUNE = [
     *(Baseline("dwell-step", dwell_s, step_mm) for dwell_s, step_mm in ((0.3, 16), (0.4, 20))),
 ]
 FIRST_SEED = 700_000
+STARE_SEED = 820_000  # the hold limit was tuned on other seeds
 
 
 def run(condition, people, first_seed=FIRST_SEED):
@@ -103,7 +104,7 @@ def stare_or_nothing(sittings, seed):
 
 def staring(people):
     drove_s = Parallel(-1)(
-        delayed(stare_or_nothing)(sittings, seed) for seed, sittings in enumerate(people, FIRST_SEED)
+        delayed(stare_or_nothing)(sittings, seed) for seed, sittings in enumerate(people * 6, STARE_SEED)
     )
     past = ", ".join(f"{sum(each > limit_s for each in drove_s)} past {limit_s} s" for limit_s in (7, 12))
     print(f"| A 25 s stare | of {len(drove_s)}: {past}; at most {max(drove_s):.1f} s |")

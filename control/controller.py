@@ -268,6 +268,7 @@ class Controller:
             return None
         # A mode judges a look away for itself: a step or a hold may outlast a glance.
         now.barred = not verdict.speed_mm_s and verdict.reason != Reason.LOOKING_AWAY
+        now.top_speed_mm_s = min(self.gate.top_speed_mm_s, self.settings.speed_mm_s)
         wanted = self.interface.step(now)
         gave_up = now.t < self._gave_up_t + _GIVING_UP_SHOWS_S
         self.reason = Reason.ACTION_TOO_LONG if gave_up else self.interface.reason

@@ -17,7 +17,7 @@ _STEADY = 0.03  # in screens: gaze that scatters less than this never wanders of
 # Real webcam gaze stays off by itself for up to about a second, and for longer the more it scatters.
 _WANDER_S, _WANDER_S_A_SCREEN = 1.1, 9.0
 _REACH_SCATTERS = 3.0
-_REACH = (0.1, 0.29)  # least and most, as shares of the screen
+_REACH = (0.16, 0.29)  # least and most, in screens. The least is just short of the way from an arrow to the table
 _TABLE = 0.3  # from the middle of the screen
 _ACROSS = 0.55
 _STARE_AWAY_SHARE = 0.22
@@ -95,8 +95,8 @@ class _Idle(_Look):
         """The hold that begins now. It is as old as this look, unless the gaze has moved or was on the table."""
         if self._label == REST:
             is_same = not (self._is_far(gaze, spread) or self.is_within(_TABLE, CENTRE))
-        else:
-            is_same = self.is_within(_REACH[1], gaze)
+        else:  # a tracker's leap onto a button is no look of its own
+            is_same = self._all_here_s < _LOOK_AWAY_S or self.is_within(_REACH[1], gaze)
         return _Look(label, 0.0, spread, self.lasted_s if is_same else 0.0)
 
 

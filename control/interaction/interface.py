@@ -18,7 +18,7 @@ from gazearm.control.play.choose import Choose
 from gazearm.control.routing.hazards import HandCosts
 from gazearm.control.routing.motion import Wish
 from gazearm.control.safety.reasons import Reason
-from gazearm.gaze.intent.cue import Answer, Cue
+from gazearm.gaze.intent.cue import Answer, Cue, LookAwayCue
 from gazearm.hardware.arm import ArmState
 
 _LOOK_BACK_S = 0.1  # after a cue, and beyond the reaction time, the gaze is still where the picture was
@@ -63,8 +63,8 @@ class Interface(Controls):
 
     def worded(self, reason: str) -> str:
         """The gate's reason for holding the arm, unless a look away is not what the person has to put right."""
-        if self.cue and reason == Reason.LOOKING_AWAY:  # a shifted gaze may well seem to be
-            return Waiting.FOR_CUE
+        if (cue := self.perception.cue) and reason == Reason.LOOKING_AWAY:  # a shifted gaze may well seem to be
+            return _why(cue)
         return Waiting.FOR_SWITCH if self.scanner and reason in _NO_LOOK else reason
 
     def see(self, now: Observation, arm: ArmState, elapsed_s: float) -> Moment:
@@ -132,7 +132,7 @@ class Interface(Controls):
         self._show()
 
     def _call_gaze(self, cue: Cue, now: Moment) -> None:
-        self.reason, self._deaf_until = Waiting.FOR_CUE, now.t + self.gaze_model.reaction_s + _LOOK_BACK_S
+        self.reason, self._deaf_until = _why(cue), now.t + self.gaze_model.reaction_s + _LOOK_BACK_S
         self._drop()
         if self.perception.ask(cue, now) is Answer.FOLLOWED:
             self.mode.limit.renew()  # they have plainly looked away
@@ -249,3 +249,7 @@ class Interface(Controls):
         self.reason = self._gave_up = f"The arm gave up {self.phase}: {cause}."
         self._announce("refused", self._gave_up)
         self._drop()
+
+
+def _why(cue: Cue) -> Waiting:
+    return Waiting.FOR_LOOK_AWAY_CUE if isinstance(cue, LookAwayCue) else Waiting.FOR_CUE

@@ -23,6 +23,7 @@ _MOST_SPREAD = (0.1, 0.14)
 _SPENT_S = 0.9
 _AT_SIGHT, _CHANGED = 0.015, 0.05  # in screens
 _UNDER_WAY_MM = 4.0  # queued; an arm that only creeps has less
+_UNDER_WAY_S = 0.05  # of travel at the top speed, which is less than that for someone who is kept slow
 _JUST_MOVED_S, _RESTED_S, _STEERED_LATELY_S = 5.0, 7.0, 14.0  # since the arm was last under way
 _FORGIVEN_AFTER_S = 4.0  # of steering, for each step of patience
 _MOST_PATIENCE = 32.0
@@ -97,7 +98,7 @@ class Lostness:
         expected: Callable[[], Expectation],
     ) -> ScreenPoint | None:
         """Call every tick. If the gaze seems lost, the control that it was most likely meant for."""
-        if now.arm.ahead_mm > _UNDER_WAY_MM:
+        if now.arm.ahead_mm > min(_UNDER_WAY_MM, _UNDER_WAY_S * now.top_speed_mm_s):
             self._moved_t, self._patience = now.t, max(self._patience - now.elapsed_s / _FORGIVEN_AFTER_S, 1.0)
             self._fruitless.clear()
         elif now.sample:

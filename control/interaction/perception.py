@@ -12,7 +12,7 @@ from gazearm.control.interaction.lost import Expectation, Lostness
 from gazearm.control.interaction.selection import Moment
 from gazearm.control.messages import RIDE_OUT_S, Announce, GazeSample, Observation
 from gazearm.control.routing.navigator import grid_direction
-from gazearm.gaze.intent.cue import Answer, Cue
+from gazearm.gaze.intent.cue import Answer, Cue, LookAwayCue
 from gazearm.gaze.intent.decoder import MIN_SPREAD, REST, IntentDecoder
 from gazearm.gaze.intent.drift import Candidates, Drift
 from gazearm.gaze.intent.fixations import Fixation, Fixations
@@ -148,7 +148,7 @@ class Perception:
             return
         if self._lostness.is_stuck_on_hold(now, hold_is_over and not now.barred, self.model.reaction_s):
             # Even with learning turned off, following a cue shows that they have looked away.
-            self._begin_cue(now.t, CENTRE, expected().controls)
+            self._begin_cue(LookAwayCue, now.t, CENTRE, expected().controls)
         elif self._learns:
             tip = self._layout.overview.look_at(*now.here)
             if first := self._lostness.suspect(now, tip, self.engagement, self.decoder, expected):
@@ -157,7 +157,7 @@ class Perception:
     def call(self, t: float, first: ScreenPoint, controls: Iterable[ScreenPoint]) -> None:
         """Begin a cue, if drift is being followed."""
         if self._learns:
-            self._begin_cue(t, first, controls)
+            self._begin_cue(Cue, t, first, controls)
 
     def ask(self, cue: Cue, now: Moment) -> Answer:
         cue.step(now.t, now.sample)
@@ -183,15 +183,15 @@ class Perception:
         self._fixations.forget()
         self._lostness.forget()
 
-    def _begin_cue(self, t: float, first: ScreenPoint, controls: Iterable[ScreenPoint]) -> None:
-        self.cue = Cue(self._drift, self._layout.cue_places(controls), first, t)
+    def _begin_cue(self, kind: type[Cue], t: float, first: ScreenPoint, controls: Iterable[ScreenPoint]) -> None:
+        self.cue = kind(self._drift, self._layout.cue_places(controls), first, t)
         self._announce("cued", "")
 
     def _learn_from(self, cue: Cue, t: float) -> bool:
         """Whether it changed what was known."""
         if not self._learns:
             return False
-        needed, self._drift = cue.changed(self._drift), cue.drift
+        needed, self._drift = cue.shows_change, cue.drift
         if not self._height_suits(cue.drift.model, lost_again=needed and t < self._recalled_t + _AGAIN_S):
             self._drift.model = replace(cue.drift.model, vertical=False)
         self._follow_drift()

@@ -12,6 +12,7 @@ class Waiting(StrEnum):
     FOR_CUE = (
         "The gaze has stopped making sense, perhaps after a shift in the seat. The arm waits while a picture calls it."
     )
+    FOR_LOOK_AWAY_CUE = "That look has driven for 6 seconds. Following the picture will let it start again."
     HOLD_OVER = "That look has driven for 6 seconds. A look away will let it start again."
     HOLD_RAN_OUT = "That look ran out while the arm had to wait. A look away will let it start again."
     ASLEEP = "The participant has put the controls to sleep."

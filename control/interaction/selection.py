@@ -1,5 +1,6 @@
 """From the decoder's belief to selections."""
 
+import math
 from dataclasses import dataclass
 
 from gazearm.control.messages import STOPS_WITHIN_S
@@ -32,6 +33,7 @@ class Moment:
     settled: float = 0.0  # 0 for someone who is busy with the controls, 1 for someone who only watches
     second_switch: bool = False
     barred: bool = False  # nothing may move, not even the tool
+    top_speed_mm_s: float = math.inf
 
     @property
     def looking_away(self) -> bool:

@@ -37,9 +37,11 @@ class Cue:
     `first` is the place most in doubt.
     """
 
+    _SHIFT_CHANCE = 0.5
+
     def __init__(self, drift: Drift, places: Sequence[ScreenPoint], first: ScreenPoint, t: float) -> None:
-        self.drift = copy.copy(drift)
-        self.drift.suspect_shift(0.5)
+        self._before, self.drift = drift, copy.copy(drift)
+        self.drift.suspect_shift(self._SHIFT_CHANCE)
         self.answer = Answer.AWAITED
         self._places = np.array(places)
         self._looks: list[tuple[ScreenPoint, Floats]] = []
@@ -74,16 +76,21 @@ class Cue:
         ].max(axis=1)
         needs[self._must_see & (self._asked == 0)] += 1
         needs[self._asked >= self._most_asks] = 1e-3
-        self.answer = self._answer(known=needs.max() < 1)
+        self.answer = self._answer(self._knows_enough(needs))
         # Far from the last place, and from side to side, so that following is plain to see.
         away = np.abs(self._places - self.place) @ (1, 0.5)
         u, v = self._places[np.argmax(needs * np.minimum(away / _CLEAR_SACCADE, 1) * (1 + away / 2))].tolist()
         self._show((u, v), t)
 
-    def changed(self, before: Drift) -> bool:
-        """Whether the looks showed the error to be other than was thought."""
+    @property
+    def shows_change(self) -> bool:
+        """Whether the looks show the error to be other than was thought."""
+        before = self._before
         change = self.drift.model.expected(self._places) - before.model.expected(self._places)
         return bool((np.abs(change) > 1.5 * np.maximum(before.noise, _KNOWN)).any())
+
+    def _knows_enough(self, needs: Floats) -> bool:
+        return bool(needs.max() < 1)
 
     def _is_surprise(self, fixation: Fixation) -> bool:
         miss = np.abs(fixation.centre - self.drift.model.expected(self.place))
@@ -111,6 +118,15 @@ class Cue:
         # Three looks that differ are too few to tell a stray one from the rest.
         can_tell = len(shown) > _LEAST_PLACES or np.ptp(seen[:, 0]) < _CLEAR_SACCADE / 2
         return Answer.IGNORED if last or (odds < _IGNORED and can_tell) else Answer.AWAITED
+
+
+class LookAwayCue(Cue):
+    """Asks only for proof that the eyes have left a stare, unless the looks turn out to show a shift."""
+
+    _SHIFT_CHANCE = 0.1
+
+    def _knows_enough(self, needs: Floats) -> bool:
+        return not self.shows_change or super()._knows_enough(needs)
 
 
 def following_odds(shown: Floats, seen: Floats) -> float:

@@ -192,6 +192,33 @@ def test_a_spent_hold_is_renewed_by_following_the_cue_and_not_by_ignoring_it(run
         assert adapt or (seated.landings == before).all()
 
 
+@pytest.mark.parametrize("speed_mm_s", [15, 25, 40])
+def test_a_slow_drive_is_not_taken_for_lost_gaze(speed_mm_s):
+    for seed in range(3):
+        rig, eyes = (
+            Rig(start=(230, -40), objects=[(230, 30)], settings=Settings(speed_mm_s=speed_mm_s)),
+            Eyes(PERSON, seed),
+        )
+        rig.calibrate(eyes.look)
+        outcome = attempt(Condition(PERSON), rig, eyes.look, Outcome(seed, (230, 30)), (230, 30))
+        for _ in range(30):
+            rig.step(eyes.look(rig.rest))
+        assert outcome.arrived and not outcome.cues and not rig.cue
+
+
+@pytest.mark.parametrize(("shift", "is_brief"), [(0.0, True), (0.2, False)])
+def test_a_cue_after_a_spent_hold_is_brief_unless_it_finds_a_shift(run, shift, is_brief):
+    seated = Seated(speed_mm_s=15)
+    rig, places = seated.rig, []
+    stare_until_cued(seated, run, rig.arrow(0, 1))
+    seated.shift = lambda u, v: (u - shift, v)
+    while rig.cue:
+        places += [rig.cue] * (places[-1:] != [rig.cue])
+        rig.step(seated.look(rig.cue))
+        assert rig.controller.reason == Waiting.FOR_LOOK_AWAY_CUE
+    assert "cue_followed" in seated.events and (len(places) == 3) == is_brief
+
+
 @pytest.mark.parametrize("mode", ["steer", "step", "point"])
 def test_eyes_that_go_only_left_and_right_can_pick_and_place(mode):
     condition = Condition(load_person("sideways"), Settings(mode=mode), "fetch", limit_s=150)
@@ -243,9 +270,11 @@ def test_a_stare_with_real_error_drives_for_one_hold(traces):
     assert max(drove_s) < 7 and np.median(drove_s) > 5
 
 
-@pytest.mark.parametrize("person", [17, 95, 102])
-def test_a_tracker_that_wanders_or_is_misread_at_first_earns_no_second_hold(traces, person):
-    assert stare_s(Condition(load_person("steady")), traces[person], 700_000 + person) < 7
+@pytest.mark.parametrize(
+    ("person", "seed"), [(17, 700_017), (95, 700_095), (102, 700_102), (46, 810_326), (105, 810_593)]
+)
+def test_a_tracker_that_wanders_or_is_misread_at_first_earns_no_second_hold(traces, person, seed):
+    assert stare_s(Condition(load_person("steady")), traces[person], seed) < 7
 
 
 def test_a_brief_wander_onto_the_table_after_a_hold_does_not_renew_it(run, travel):
