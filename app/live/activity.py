@@ -30,6 +30,7 @@ class Activity:
 
     script: ClassVar[str | None] = None  # a module in web/pages that draws its panel in the console
     requests: ClassVar[tuple[type[Request], ...]] = ()  # what that panel may ask
+    aims_camera: ClassVar[bool] = False  # that panel follows the table camera, even over a still table
     objects_may_change: ClassVar[bool] = True  # the operator may add and remove them
 
     @property

@@ -42,6 +42,7 @@ class Snapshot:
     status_json: str  # what the console adds
     replaced_pages: tuple[Page, ...]  # participant's pages that a newer one has taken over from
     has_pages: bool
+    aims_camera: bool
     requests: tuple[type[Request], ...]
     files: Mapping[str, File]
     table_jpeg: Callable[[], bytes] | None
@@ -65,6 +66,7 @@ def take_snapshot(session: "Session") -> Snapshot:
         status_json=as_json(_status(session)),
         replaced_pages=session.presence.replaced,
         has_pages=session.presence.any_open,
+        aims_camera=session.activity.aims_camera,
         requests=IN_EVERY_SESSION + session.activity.requests,
         files={**session.activity.files(), **own_picture},
         table_jpeg=pictures.from_above(session.table.image, session.controller.scene.table_camera, screen["view"]),
@@ -133,5 +135,6 @@ def _status(session: "Session") -> dict[str, Any]:
         "objects_may_change": session.activity.objects_may_change,
         "rate": round(session.rate_hz),
         "script": session.activity.script,
+        "aims_camera": session.activity.aims_camera,
         "panel": session.activity.panel(),
     }

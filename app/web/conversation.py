@@ -21,7 +21,6 @@ _FRAMES_A_STATUS = 3
 _FRAMES_A_PICTURE = 2
 _FRAMES_A_STILL_PICTURE = 8  # once nothing that gazearm knows of has moved for a while
 _FRAMES_TO_SETTLE = 30
-_NO_PANEL = '"script":null'  # an activity's panel may be for aiming the camera
 _GAZE = re.compile(r'"gaze":\[[^]]*]')
 _UNANSWERED_S = 0.5  # more frames would only queue up behind a page that has stopped drawing
 
@@ -110,7 +109,7 @@ class Conversation:
         }
         await self._websocket.send_text("{" + ",".join(f'"{name}":{part}' for name, part in parts.items()) + "}")
         shown = _GAZE.sub("", snapshot.screen_json)
-        is_still = shown == self._shown and not (shows_console and _NO_PANEL not in snapshot.status_json)
+        is_still = shown == self._shown and not (shows_console and snapshot.aims_camera)
         self._shown, self._still_frames = shown, self._still_frames + 1 if is_still else 0
         every = _FRAMES_A_STILL_PICTURE if self._still_frames > _FRAMES_TO_SETTLE else _FRAMES_A_PICTURE
         if frame % every == 0 and snapshot.table_jpeg:

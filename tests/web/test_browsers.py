@@ -5,6 +5,9 @@ import mimetypes
 import pytest
 from playwright.sync_api import expect
 
+from gazearm.activities.visit.free_use import FreeUse
+from gazearm.control.scene import load_scene
+
 OLD_SAFARI = """
 delete Element.prototype.checkVisibility;
 const supports = CSS.supports;
@@ -67,9 +70,12 @@ def test_the_display_is_kept_awake_for_as_long_as_the_session_lasts(live, open_p
     until(lambda: held() == [False, False])
 
 
-@pytest.mark.parametrize("path", ["/", "/operator"])
-def test_a_still_page_is_seldom_drawn_and_keeps_its_heartbeat(live, open_page, until, path):
-    run = live()
+@pytest.mark.parametrize(("path", "camera"), [("/", None), ("/operator", None), ("/operator", "sim")])
+def test_a_still_page_is_seldom_drawn_and_keeps_its_heartbeat(live, open_page, until, path, camera):
+    def with_a_panel(session):
+        session.activity = FreeUse(session, "", load_scene("empty"))
+
+    run = live(prepare=with_a_panel, table_camera=camera)
     page = opened_with(open_page, COUNT_FRAMES, run.server.address(path))
 
     def frames_drawn():

@@ -40,6 +40,7 @@ class GuidedSetup(Activity):
 
     script = "setup.js"
     requests = requests.ALL
+    aims_camera = True
     objects_may_change = False
 
     def __init__(self, session: Session, reopen: str = "") -> None:

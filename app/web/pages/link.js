@@ -156,7 +156,7 @@ export class Link {
     this.pictures[tag]?.close();
     this.pictures[tag] = picture;
     this.#hasNews = true;
-    if (tag === "F" || this.status?.script) this.#showStatusAgain();
+    if (tag === "F" || this.status?.aims_camera) this.#showStatusAgain();
   }
 
   // The console fills in its panels only when `status` is a new object.
